@@ -1,0 +1,1 @@
+"""Gaze and head redirection with a 3D-aware diffusion model."""

@@ -1,0 +1,66 @@
+"""The JSON description that every work directory and export carries."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+from xunet.errors import InputError
+from xunet.files import whole_file
+
+FORMAT_VERSION = 1
+FILE_NAME = "card.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class Card:
+    """All that is needed to rebuild a model and to use it rightly."""
+
+    method: str
+    config: dict[str, Any]
+    crop: str
+    image_size: int
+    equalised: bool
+    """Whether the model works on luma-equalised pixels."""
+    ranges: dict[str, list[list[float]]]
+    """For each direction that it controls or reads, [[low, high] pitch, the same yaw], degrees."""
+    sampling: dict[str, Any]
+    """The defaults for sampling; empty for an estimator."""
+    trained_on: dict[str, Any]
+    supervised_by: list[str]
+    """Checksums of the estimators that took part in its training."""
+    step: int = 0
+    checksum: str = ""
+    """Of the weights. This and `step` are set in an export and in a loaded model."""
+    format_version: int = FORMAT_VERSION
+
+    def write(self, directory: Path) -> None:
+        """Stores the card in `directory`."""
+        with whole_file(directory / FILE_NAME) as path:
+            path.write_text(json.dumps(dataclasses.asdict(self), indent=2) + "\n", "utf-8")
+
+    @classmethod
+    def read(cls, directory: Path) -> "Card":
+        """The card of a work directory or an export."""
+        path = directory / FILE_NAME
+        if not path.is_file():
+            reason = f"has no {FILE_NAME}" if directory.exists() else "does not exist"
+            raise InputError(f"{directory} {reason}. Name a work directory or an export.")
+        try:
+            fields = json.loads(path.read_bytes())
+            version = fields["format_version"]
+            if version == FORMAT_VERSION:
+                return cls(**fields)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from error
+        raise InputError(
+            f"{path} has format version {version}; this xunet reads {FORMAT_VERSION}. Upgrade it."
+        )
+
+    def require_crop(self, crop: str, model: str, data: str) -> None:
+        """Refuses `data` whose images are framed otherwise than those that `model` learnt from."""
+        if crop != self.crop:
+            raise InputError(
+                f"{model} was made for {self.crop} crops, but {data} holds {crop} crops. "
+                f"If they are in fact {self.crop} crops, prepare them with --crop={self.crop}."
+            )

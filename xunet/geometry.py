@@ -1,0 +1,103 @@
+"""Angles, the face crop's camera, and the depth warp. Works on NumPy and JAX arrays alike.
+
+Camera axes are x to the image's right, y down and z away from the camera, in millimetres.
+Positive pitch is up, positive yaw is towards the image's left, and (0, 0) faces the camera.
+The head's frame has the camera's axes when the face is frontal, and its origin 30 mm below the
+middle of the eye corners.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from xunet.types import Angles, Array
+
+FACE_SIZE = 128  # ST-ED's normalised camera: pixels across,
+FOCAL_LENGTH = 500.0  # focal length in those pixels,
+DISTANCE = 600.0  # and millimetres to the head's origin.
+
+Depth = Callable[[Array, Array], Array]
+"""A surface z(x, y) in the head's frame."""
+
+
+def _xp(array: Array) -> Any:
+    return array.__array_namespace__()
+
+
+def direction(angles: Angles) -> Array:
+    """The unit vector [..., 3] along which a person looks or faces (Eq. 4.8, in camera axes)."""
+    xp = _xp(angles)
+    pitch, yaw = angles[..., 0], angles[..., 1]
+    return -xp.stack([xp.cos(pitch) * xp.sin(yaw), xp.sin(pitch), xp.cos(pitch) * xp.cos(yaw)], -1)
+
+
+def angles_of(vector: Array) -> Angles:
+    """The inverse of `direction`, for a vector of any length."""
+    xp = _xp(vector)
+    x, y, z = vector[..., 0], vector[..., 1], vector[..., 2]
+    return xp.stack([xp.atan2(-y, xp.hypot(x, z)), xp.atan2(-x, -z)], -1)
+
+
+def angular_error(a: Angles, b: Angles) -> Array:
+    """The angle between two directions (Eq. 4.9), in a form whose slope is finite at zero."""
+    u, v = direction(a), direction(b)
+    xp = _xp(u - v)
+    sine = xp.sqrt(xp.sum(xp.linalg.cross(u, v) ** 2, axis=-1) + 1e-18)
+    return xp.atan2(sine, xp.sum(u * v, axis=-1))
+
+
+def rotation(angles: Angles) -> Array:
+    """Ry(yaw) Rx(pitch), [..., 3, 3] (Eq. 4.2). A condition to learn from; see `head_rotation`."""
+    xp = _xp(angles)
+    cp, sp = xp.cos(angles[..., 0]), xp.sin(angles[..., 0])
+    cy, sy = xp.cos(angles[..., 1]), xp.sin(angles[..., 1])
+    rows = [[cy, sy * sp, sy * cp], [xp.zeros_like(cp), cp, -sp], [-sy, cy * sp, cy * cp]]
+    return xp.stack([xp.stack(row, -1) for row in rows], -2)
+
+
+def head_rotation(angles: Angles) -> Array:
+    """Ry(yaw) Rx(-pitch): the physical rotation from the head's frame to the camera's."""
+    return rotation(_xp(angles).stack([-angles[..., 0], angles[..., 1]], -1))
+
+
+def mean_depth(x: Array, y: Array) -> Array:
+    """An average face: a dome that levels off at the ears, with a nose on it."""
+    xp = _xp(x)
+    spread = (x / 74) ** 2 + ((y + 5) / 125) ** 2
+    dome = -10 + 70 * (1 - xp.exp(-0.25 * spread - 0.75 * spread**2))
+    return dome - 24 * xp.exp(-((x / 13) ** 2) - (y / 22) ** 2)
+
+
+def project(x: Array, y: Array, z: Array, head: Angles, size: int) -> tuple[Array, Array]:
+    """The (column, row) at which points of one head's frame appear in a face crop of `size`."""
+    turn = head_rotation(head)
+    right, down, away = (turn[i, 0] * x + turn[i, 1] * y + turn[i, 2] * z for i in range(3))
+    zoom, scale = size / FACE_SIZE, FOCAL_LENGTH / (away + DISTANCE)
+    centre = (FACE_SIZE / 2 + 0.5) * zoom - 0.5
+    return centre + zoom * scale * right, centre + zoom * scale * down
+
+
+def surface_points(depth: Depth, head: Angles, size: int) -> tuple[Array, Array, Array]:
+    """The point (x, y, z) of `depth` seen at each pixel, each [size, size]: `project`'s inverse.
+
+    Damped fixed-point steps along each ray. They hold to about 25° of yaw and 15° of pitch.
+    """
+    xp = _xp(head)
+    turn = head_rotation(head)
+    pixel = (xp.arange(size, dtype=head.dtype) + 0.5) * (FACE_SIZE / size) - 0.5
+    slope = (pixel - FACE_SIZE / 2) / FOCAL_LENGTH
+    ray = [turn[0, i] * slope[None, :] + turn[1, i] * slope[:, None] + turn[2, i] for i in range(3)]
+    eye = -DISTANCE * turn[2]
+
+    def at(z: Array) -> tuple[Array, Array]:
+        length = (z - eye[2]) / ray[2]
+        return eye[0] + length * ray[0], eye[1] + length * ray[1]
+
+    z = xp.zeros_like(ray[2])
+    for _ in range(8):
+        z = z + 0.7 * (depth(*at(z)) - z)
+    return *at(z), z
+
+
+def head_warp(source_head: Angles, target_head: Angles, size: int) -> tuple[Array, Array]:
+    """For each pixel of the turned face, the (column, row) of the source that shows its point."""
+    return project(*surface_points(mean_depth, target_head, size), source_head, size)

@@ -1,0 +1,47 @@
+"""Array aliases and the records that pass between the layers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = Any
+"""A NumPy or a JAX array, where either will do."""
+Tree = Any
+"""A nest of dictionaries and tuples with arrays at its leaves."""
+Pixels = NDArray[np.uint8]
+"""RGB in 0..255, [..., H, W, 3]."""
+Images = Any
+"""RGB in [-1, 1], floating point, [B, H, W, 3]."""
+Angles = Any
+"""(pitch, yaw) on the last axis. Radians, unless the name or the docstring says degrees."""
+
+DIRECTIONS = ("gaze", "head")
+"""The order of the directions in every [..., 2, 2] array of angles."""
+GAZE, HEAD = range(2)
+SPLITS = ("train", "val", "test")
+CROPS = ("face", "eye", "custom")
+"""ST-ED's face patch; one eye, spanning about 0.6 of the width; anything else."""
+
+
+class Frames(NamedTuple):
+    """Labelled images: one, or a batch along the leading axes."""
+
+    pixels: Array  # uint8 [..., H, W, 3]
+    angles: Array  # float32 [..., 2 (gaze, head), 2 (pitch, yaw)]; zero where unknown
+    known: Array  # bool [..., 2 (gaze, head)]
+
+
+class Pairs(NamedTuple):
+    """Two frames of one subject."""
+
+    source: Frames
+    target: Frames
+
+
+class Example(NamedTuple):
+    """What every source of data yields."""
+
+    frame: Frames
+    subject: str
+    split: str
