@@ -1,0 +1,59 @@
+"""Faces that the project draws itself, in ST-ED's framing, with exact labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from xunet import geometry
+from xunet.data.render.avatar import Avatar
+from xunet.data.render.drawing import random_avatar
+from xunet.data.render.renderer import render
+from xunet.types import Angles, Example, Frames
+
+SUBJECTS = 600
+FRAMES = 8
+
+HEAD_RANGE = np.radians([15, 25])  # (pitch, yaw), either way
+GAZE_RANGE = np.radians([20, 30])
+EYE_RANGE = np.radians([25, 35])  # the half-axes of the ellipse of turns that an eye can make
+GLANCE = np.radians(4)  # the spread of a gaze that stays near the head's direction
+AT_CAMERA = 0.15  # shares of the frames; the other gazes are uniform
+NEAR_HEAD = 0.2
+FRONTAL = 0.1  # the share of heads that face the camera
+
+SPLIT_CYCLE = ("train",) * 8 + ("val", "test") + ("train",) * 10
+EXAMPLE_SEED = 14525
+
+
+def examples(subjects: int = SUBJECTS, frames: int = FRAMES, seed: int = 0) -> Iterator[Example]:
+    """`frames` pictures of each subject, who depends only on `seed` and their number."""
+    for number in range(subjects):
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
+        avatar = random_avatar(rng)
+        split = SPLIT_CYCLE[number % len(SPLIT_CYCLE)]
+        for _ in range(frames):
+            yield Example(_frame(avatar, *random_pose(rng)), f"{number:05d}", split)
+
+
+def example_face() -> Frames:
+    """A frontal face that looks into the camera. Its seed has no number, so it is in no split."""
+    return _frame(random_avatar(np.random.default_rng(EXAMPLE_SEED)), np.zeros(2), np.zeros(2))
+
+
+def random_pose(rng: np.random.Generator) -> tuple[Angles, Angles]:
+    """A gaze and a head direction that a person can hold together."""
+    head = np.zeros(2) if rng.random() < FRONTAL else rng.uniform(-HEAD_RANGE, HEAD_RANGE)
+    kind = rng.random()
+    if kind < AT_CAMERA:
+        return np.zeros(2), head
+    while True:
+        near_head = kind < AT_CAMERA + NEAR_HEAD
+        gaze = rng.normal(head, GLANCE) if near_head else rng.uniform(-GAZE_RANGE, GAZE_RANGE)
+        in_head = geometry.angles_of(geometry.head_rotation(head).T @ geometry.direction(gaze))
+        if np.all(abs(gaze) <= GAZE_RANGE) and np.linalg.norm(in_head / EYE_RANGE) <= 1:
+            return gaze, head
+
+
+def _frame(avatar: Avatar, gaze: Angles, head: Angles) -> Frames:
+    angles = np.array([gaze, head], np.float32)
+    return Frames(render(avatar, *angles), angles, np.ones(2, bool))
