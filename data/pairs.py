@@ -1,0 +1,166 @@
+"""Batches of frames, and of pairs of one subject: endless for training, fixed for evaluation."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from xunet import images
+from xunet.data.shards import Rows, Split
+from xunet.errors import InputError
+from xunet.types import DIRECTIONS, Frames, Pairs
+
+THREADS = 2
+PREFETCHED_BATCHES = 4
+
+Batch = TypeVar("Batch")
+
+
+def load(split: Split, rows: Rows | Sequence[int], image_size: int, equalise: bool) -> Frames:
+    """The frames of `rows` as a model takes them: resized, and then equalised if asked."""
+    _check_size(split, image_size)
+    frames = split.read(rows)
+    pixels = images.resize(frames.pixels, image_size)
+    return frames._replace(pixels=images.equalise(pixels) if equalise else pixels)
+
+
+def stream_pairs(
+    split: Split,
+    *,
+    batch_size: int,
+    image_size: int,
+    equalise: bool,
+    seed: int,
+    start_step: int = 0,
+    needs: Sequence[str] = (),
+) -> Iterator[Pairs]:
+    """Endless batches, each a function of the seed and the step alone.
+
+    Of the rows whose directions in `needs` are known, each is the source once per epoch. As in
+    ST-ED, its target is any other row of its subject, or itself if the subject has no other.
+    """
+    _check_size(split, image_size)
+    groups = _Groups(split, needs)
+
+    def epoch(rng: np.random.Generator) -> Rows:
+        order = rng.permutation(len(groups.rows))
+        return np.stack([groups.rows[order], groups.partners(order, rng)], -1)
+
+    def batch(rows: Rows) -> Pairs:
+        return Pairs(*(load(split, side, image_size, equalise) for side in rows.T))
+
+    return _stream(epoch, len(groups.rows), batch, batch_size, seed, start_step)
+
+
+def stream_frames(
+    split: Split,
+    *,
+    batch_size: int,
+    image_size: int,
+    equalise: bool,
+    seed: int,
+    start_step: int = 0,
+    needs: Sequence[str] = (),
+) -> Iterator[Frames]:
+    """As `stream_pairs`, without the targets."""
+    _check_size(split, image_size)
+    rows = usable_rows(split, needs)
+    batch = functools.partial(load, split, image_size=image_size, equalise=equalise)
+    return _stream(
+        lambda rng: rng.permutation(rows), len(rows), batch, batch_size, seed, start_step
+    )
+
+
+def fixed_pairs(
+    split: Split, count: int | None, seed: int, needs: Sequence[str] = ()
+) -> tuple[Rows, Rows]:
+    """The source and target rows of at most `count` pairs; with None, of every usable row.
+
+    Subjects take turns, no row is a source twice or its own target, and a smaller `count` gives
+    the start of a larger one's list.
+    """
+    if count is not None and count < 1:
+        raise InputError(f"Cannot take {count} pairs. Ask for at least 1.")
+    groups, rng = _Groups(split, needs), _generator(seed)
+    order = take_turns(split.subjects[groups.rows], rng)
+    order = order[groups.sizes[order] > 1]
+    return groups.rows[order][:count], groups.partners(order, rng)[:count]
+
+
+def usable_rows(split: Split, needs: Sequence[str]) -> Rows:
+    """The rows on which every direction in `needs` is known."""
+    rows = np.flatnonzero(split.known[:, [DIRECTIONS.index(name) for name in needs]].all(1))
+    if not len(rows):
+        raise InputError(
+            f"No image in {split} has {' and '.join(needs)} angles. "
+            "Use data that has them, or a model that does not need them."
+        )
+    return rows
+
+
+def take_turns(subjects: Rows, rng: np.random.Generator) -> Rows:
+    """A random order of positions: one of each subject, then a second of each, and so on."""
+    shuffled = rng.permutation(len(subjects))
+    grouped = shuffled[np.argsort(subjects[shuffled], kind="stable")]
+    turn = np.arange(len(subjects)) - np.searchsorted(subjects[grouped], subjects[grouped])
+    return grouped[np.lexsort((rng.random(len(subjects)), turn))]
+
+
+class _Groups:
+    """The usable rows, sorted by subject, with the start and the size of each row's group."""
+
+    def __init__(self, split: Split, needs: Sequence[str]) -> None:
+        rows = usable_rows(split, needs)
+        self.rows = rows[np.argsort(split.subjects[rows], kind="stable")]
+        subjects = split.subjects[self.rows]
+        self.starts = np.searchsorted(subjects, subjects)
+        self.sizes = np.searchsorted(subjects, subjects, side="right") - self.starts
+        if self.sizes.max() < 2:
+            raise InputError(
+                f"No subject in {split} has two usable images, so there are no pairs. "
+                "Give all the images of one person the same subject."
+            )
+
+    def partners(self, positions: Rows, rng: np.random.Generator) -> Rows:
+        """For each of `rows[positions]`, another row of its subject, drawn uniformly."""
+        starts, sizes = self.starts[positions], self.sizes[positions]
+        shift = rng.integers(1, np.maximum(sizes, 2))
+        return self.rows[starts + (positions - starts + shift) % sizes]
+
+
+def _stream(
+    epoch: Callable[[np.random.Generator], Rows],
+    epoch_length: int,
+    batch: Callable[[Rows], Batch],
+    batch_size: int,
+    seed: int,
+    start_step: int,
+) -> Iterator[Batch]:
+    """Lays the epochs end to end, cuts them into batches, and loads those ahead in threads."""
+    import grain  # slow to import
+
+    @functools.lru_cache(maxsize=2)
+    def plan(number: int) -> Rows:
+        return epoch(_generator(seed, number))
+
+    def batch_at(step: int) -> Batch:
+        epochs, places = np.divmod(step * batch_size + np.arange(batch_size), epoch_length)
+        return batch(np.concatenate([plan(int(n))[places[epochs == n]] for n in np.unique(epochs)]))
+
+    steps = grain.MapDataset.range(start_step, sys.maxsize // batch_size)
+    options = grain.ReadOptions(num_threads=THREADS, prefetch_buffer_size=PREFETCHED_BATCHES)
+    return iter(steps.map(batch_at).to_iter_dataset(options))
+
+
+def _generator(seed: int, epoch: int = 0) -> np.random.Generator:
+    return np.random.default_rng([epoch, seed % 2**64])
+
+
+def _check_size(split: Split, image_size: int) -> None:
+    if image_size > split.image_size:
+        raise InputError(
+            f"{split.path} holds images of {split.image_size} px, but {image_size} px are needed. "
+            "Use a smaller image size, or prepare larger images."
+        )

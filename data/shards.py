@@ -1,0 +1,109 @@
+"""A prepared data set: its labels in memory, and its pixels read from the shards on demand."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from array_record.python.array_record_module import ArrayRecordReader
+from numpy.typing import NDArray
+
+from xunet.data.index import REMEDY, Index, SplitIndex
+from xunet.data.writer import write
+from xunet.errors import InputError
+from xunet.types import DIRECTIONS, Frames
+
+__all__ = ["Dataset", "Rows", "Split", "write"]
+
+Rows = NDArray[np.integer[Any]]
+"""Row numbers within one split."""
+
+
+class Split:
+    """The rows of train, val or test. `str()` names it for a message."""
+
+    def __init__(self, path: Path, name: str, image_size: int, index: SplitIndex) -> None:
+        self.path, self.name, self.image_size = path, name, image_size
+        self.subjects, self.subject_names = index.subjects, index.subject_names
+        self.angles, self.known = index.angles, index.known
+        self._files = [path / shard.name for shard in index.shards]
+        self._starts = np.cumsum([0, *(shard.rows for shard in index.shards)])
+        self._readers: dict[int, ArrayRecordReader] = {}
+        self._lock = threading.Lock()  # a reader serves one thread at a time
+        for file, shard in zip(self._files, index.shards, strict=True):
+            if not file.is_file():
+                raise InputError(f"{file} is missing. {REMEDY}")
+            if (size := file.stat().st_size) != shard.size:
+                raise InputError(f"{file} has {size:,} bytes instead of {shard.size:,}. {REMEDY}")
+
+    def __len__(self) -> int:
+        return len(self.subjects)
+
+    def __str__(self) -> str:
+        return f"the {self.name} split of {self.path}"
+
+    def ranges(self) -> dict[str, list[list[float]]]:
+        """[[low, high] pitch, the same yaw] in degrees, for each direction known on any row."""
+        ranges = {}
+        for i, direction in enumerate(DIRECTIONS):
+            degrees = np.degrees(self.angles[self.known[:, i], i], dtype=np.float64)
+            if len(degrees):
+                bounds = np.stack([degrees.min(0), degrees.max(0)], -1)
+                ranges[direction] = (bounds.round(3) + 0.0).tolist()
+        return ranges
+
+    def read(self, rows: Rows | Sequence[int]) -> Frames:
+        """The stored frames of `rows`, which may repeat and come in any order."""
+        from tensorflow_datasets.proto import tf_example_pb2  # slow to import
+
+        rows = np.asarray(rows, np.int64)
+        if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):
+            raise IndexError(f"{self} has only rows 0 to {len(self) - 1}")
+        pixels = np.empty((len(rows), self.image_size, self.image_size, 3), np.uint8)
+        shards = np.searchsorted(self._starts, rows, side="right") - 1
+        for shard in np.unique(shards):
+            places = np.flatnonzero(shards == shard)
+            records = self._records(shard, rows[places] - self._starts[shard])
+            for place, record in zip(places, records, strict=True):
+                features = tf_example_pb2.Example.FromString(record).features.feature
+                image = features["image"].bytes_list.value[0]
+                pixels[place] = np.frombuffer(image, np.uint8).reshape(pixels.shape[1:])
+        return Frames(pixels, self.angles[rows], self.known[rows])
+
+    def _records(self, shard: int, positions: Rows) -> list[bytes]:
+        file = self._files[shard]
+        try:
+            with self._lock:
+                if shard not in self._readers:
+                    self._readers[shard] = ArrayRecordReader(
+                        str(file.absolute()),
+                        "readahead_buffer_size:0,max_parallelism:0",  # for random access
+                        file_reader_buffer_size=2**15,
+                    )
+                return self._readers[shard].read(positions.tolist())
+        except (RuntimeError, ValueError, IndexError) as error:  # each record has a checksum
+            raise InputError(f"{file} is damaged. {REMEDY}") from error
+
+
+class Dataset:
+    """A folder made by `write`. Opening it checks that every shard is there, at its full size."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        index = Index.read(self.path)
+        self.kind, self.crop, self.image_size = index.kind, index.crop, index.image_size
+        self.fingerprint = index.fingerprint
+        self.splits = {
+            name: Split(self.path, name, self.image_size, split)
+            for name, split in index.splits.items()
+        }
+
+    def split(self, name: str) -> Split:
+        """One of the splits that have rows."""
+        if name not in self.splits:
+            raise InputError(
+                f"{self.path} has no {name} split, only {' and '.join(self.splits)}. "
+                "Choose another split or other data."
+            )
+        return self.splits[name]

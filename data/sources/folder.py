@@ -1,0 +1,90 @@
+"""The user's own images with a `labels.csv`, in a directory or a zip."""
+
+import hashlib
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from xunet import images
+from xunet.data.sources import labels
+from xunet.data.sources.archive import Archive, Directory, Zip
+from xunet.data.sources.source import Note, Source
+from xunet.errors import InputError
+from xunet.types import Example, Frames, Pixels
+
+TABLE = "labels.csv"
+MAX_SIZE = 1024
+
+
+def read(path: Path, *, size: int | None = None, units: str | None = None, note: Note) -> Source:
+    """Reads a directory, a zip, or a table with the images in its folder.
+
+    Each image is cut to its central square, and scaled to `size` if that is given. `units` is
+    "degrees" or "radians"; None is degrees, with a check.
+    """
+    if size is not None and not 1 <= size <= MAX_SIZE:
+        raise InputError(f"--size={size} is out of range. Give 1 to {MAX_SIZE} pixels.")
+    archive, member = _open(path)
+    name = archive.name(member)
+    table = labels.parse(archive.read(member), name, units, note)
+    line_of: dict[str, int] = {}
+    for file, line in zip(table.files, table.lines, strict=True):
+        where = f"{name}, line {line}"
+        first = line_of.setdefault(archive.find(file, member, where), line)
+        if first != line:
+            raise InputError(f"{where}: {file!r} is also on line {first}. Keep one of the two.")
+    splits = table.splits
+    if not splits:
+        splits = split_by_subject(table.subjects)
+        note(f"{name} gives no split, so whole subjects were assigned to the splits.")
+    pictures = _squares(archive, line_of, size, note)
+    rows = zip(pictures, table.angles, table.known, table.subjects, strict=True)
+    examples = (Example(Frames(*frame), subject, splits[subject]) for *frame, subject in rows)
+    return Source(examples, len(table.files))
+
+
+def split_by_subject(subjects: Iterable[str]) -> dict[str, str]:
+    """A tenth of the subjects each for val and test, chosen by the hash of their names.
+
+    From two subjects on, test has at least one.
+    """
+    order = sorted(set(subjects), key=lambda subject: hashlib.sha256(subject.encode()).digest())
+    val = len(order) // 10
+    test = max(val, 1) if len(order) > 1 else 0
+    names = ["test"] * test + ["val"] * val + ["train"] * (len(order) - test - val)
+    return dict(zip(order, names, strict=True))
+
+
+def _open(path: Path) -> tuple[Archive, str]:
+    """The files, and which of them is the table."""
+    if path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        return Directory(path.parent), path.name
+    if not (path.is_dir() or path.is_file()):
+        raise InputError(f"{path} does not exist. Name a folder or a zip that holds a {TABLE}.")
+    archive = Directory(path) if path.is_dir() else Zip(path)
+    return archive, archive.topmost(TABLE)
+
+
+def _squares(
+    archive: Archive, members: Iterable[str], size: int | None, note: Note
+) -> Iterator[Pixels]:
+    first: tuple[str, int] | None = None
+    oblong = 0
+    for member in members:
+        name = archive.name(member)
+        pixels = images.read(io.BytesIO(archive.read(member)), name)
+        height, width, _ = pixels.shape
+        side = min(height, width)
+        first = first or (name, side)
+        if size is None and (side > MAX_SIZE or side != first[1]):
+            reason = (
+                f"over {MAX_SIZE} px" if side > MAX_SIZE else f"but {first[0]} gives {first[1]} px"
+            )
+            raise InputError(
+                f"{name} is {width}x{height}, {reason}. Pass --size=N to scale every image to N px."
+            )
+        oblong += height != width
+        top, left = (height - side) // 2, (width - side) // 2
+        yield images.resize(pixels[top : top + side, left : left + side], size or side)
+    if oblong:
+        note(f"Kept only the central square of the images that were not square ({oblong:,}).")

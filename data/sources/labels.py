@@ -1,0 +1,205 @@
+"""Reading `labels.csv` as spreadsheets and people write it."""
+
+import csv
+import io
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xunet.data.sources.source import Note
+from xunet.errors import InputError
+from xunet.types import DIRECTIONS, SPLITS
+
+MAX_ROWS = 2_000_000
+MAX_TITLE_LINES = 50
+SEPARATORS = ",;\t|"
+ANGLE_COLUMNS = tuple(f"{name}_{axis}" for name in DIRECTIONS for axis in ("pitch", "yaw"))
+COLUMNS = ("file", "subject", *ANGLE_COLUMNS, "split")
+SPLIT_NAMES = {name: name for name in SPLITS} | {
+    "training": "train",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "testing": "test",
+}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+
+
+class Labels(NamedTuple):
+    """The table by columns."""
+
+    lines: list[int]
+    files: list[str]
+    subjects: list[str]
+    splits: dict[str, str]  # by subject; empty if the table gives none
+    angles: NDArray[np.float32]  # [N, 2, 2], radians
+    known: NDArray[np.bool_]  # [N, 2]
+
+
+def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
+    """Checks and converts a table. Without `units` it is in degrees, unless it looks otherwise."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from error
+    lines, files, subjects, splits, values = [], [], [], [], []
+    for line, cells in _records(text, name, note):
+        where = f"{name}, line {line}"
+        for column in ("file", "subject"):
+            if not cells[column]:
+                raise InputError(f"{where}: {column} is blank. Fill it in or remove the line.")
+        lines.append(line)
+        files.append(cells["file"])
+        subjects.append(unicodedata.normalize("NFC", cells["subject"]))
+        splits.append(cells.get("split", ""))
+        values.append([_number(cells.get(column, ""), where, column) for column in ANGLE_COLUMNS])
+    if not lines:
+        raise InputError(f"{name} has no lines below its header. Add one for each image.")
+    _check_spelling(subjects, lines, name)
+    angles, known = _angles(np.array(values), lines, name, units)
+    return Labels(lines, files, subjects, _splits(subjects, splits, lines, name), angles, known)
+
+
+def _column(heading: str) -> str:
+    """`Gaze Pitch (deg)` and `gazePitch` are both `gaze_pitch`."""
+    letters = re.sub(r"[\W_]", "", heading.casefold())
+    letters = re.sub(r"(?<=pitch|..yaw)deg(rees)?$|(?<=^file)(name|path)$", "", letters)
+    return next((column for column in COLUMNS if column.replace("_", "") == letters), heading)
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        yield reader.line_num, [cell.strip() for cell in row]
+
+
+def _header(text: str, name: str) -> tuple[int, str, list[str]]:
+    """The line, separator and columns of the first row that names both `file` and `subject`."""
+    for line, row in enumerate(itertools.islice(io.StringIO(text, None), MAX_TITLE_LINES + 1), 1):
+        for separator in SEPARATORS:
+            for _, headings in _rows(row, separator):
+                columns = [_column(heading) for heading in headings]
+                if "file" in columns and "subject" in columns:
+                    return line, separator, columns
+    raise InputError(
+        f"{name} has no header with the columns file and subject. "
+        f"Begin it with: {','.join(COLUMNS[:-1])}"
+    )
+
+
+def _check_columns(columns: list[str], name: str, note: Note) -> None:
+    others = [column for column in columns if column and column not in COLUMNS]
+    for column in COLUMNS:
+        if columns.count(column) > 1:
+            raise InputError(f"{name} has two columns for {column}. Keep one.")
+    for direction in DIRECTIONS:
+        needed = [column for column in ANGLE_COLUMNS if column.startswith(direction)]
+        missing = [column for column in needed if column not in columns]
+        alike = [column for column in others if direction in column.casefold()]
+        if len(missing) == 1 or (missing and alike):
+            hint = f"If {alike[0]!r} is meant, rename it" if alike else "Add it"
+            raise InputError(f"{name} has no column {missing[0]}. {hint}.")
+    if others:
+        note(f"Ignored these columns of {name}: {', '.join(map(repr, others))}.")
+
+
+def _records(text: str, name: str, note: Note) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line number and the cells of each row that is not a title, a header or empty."""
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+        raise InputError(f"{name} has more than {MAX_ROWS:,} lines. Prepare it in parts.")
+    try:
+        line, separator, columns = _header(text, name)
+        _check_columns(columns, name, note)
+        width = 1 + max(i for i, column in enumerate(columns) if column in COLUMNS)
+        body = "\n" * (line - 1) + "".join(
+            itertools.islice(io.StringIO(text, None), line - 1, None)
+        )
+        rows = _rows(body, separator)
+        header = next(row for _, row in rows if row)
+        for line, row in rows:
+            if not any(row) or row == header:
+                continue
+            if len(row) < width or any(row[len(columns) :]):
+                raise InputError(
+                    f"{name}, line {line} has {len(row)} cells, but the header has {len(columns)}. "
+                    f"Give one for each column, and quote any that holds {separator!r}."
+                )
+            yield line, dict(zip(columns, row, strict=False))
+    except csv.Error as error:
+        raise InputError(f"{name} is not a CSV table ({error}). Check its quotes.") from error
+
+
+def _number(cell: str, where: str, column: str) -> float:
+    """NaN stands for a blank cell. No angle reaches 1,000, so a comma is a decimal point."""
+    if not cell:
+        return math.nan
+    text = cell.replace(",", ".").replace("−", "-").removesuffix("°").strip()
+    if not _NUMBER.fullmatch(text):
+        raise InputError(
+            f"{where}: {column} is {cell[:40]!r}, which is not a finite number. "
+            "Correct it, or leave it blank if it is unknown."
+        )
+    return float(text)
+
+
+def _angles(
+    values: NDArray[np.float64], lines: list[int], name: str, units: str | None
+) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """The angles [N, 2, 2] in radians and the mask [N, 2], from the four columns' numbers."""
+    given = ~np.isnan(values)
+    values = np.where(given, values, 0)
+    for row, i in np.argwhere(~given & given[:, [1, 0, 3, 2]]):
+        raise InputError(
+            f"{name}, line {lines[row]}: {ANGLE_COLUMNS[i]} is blank, but {ANGLE_COLUMNS[i ^ 1]} "
+            "is not. Give both, or neither if the direction is unknown."
+        )
+    for column, numbers in zip(ANGLE_COLUMNS, values.T, strict=True):
+        largest = np.abs(numbers).max()
+        if units is None and largest <= np.pi / 2 and (numbers % 1).any():
+            raise InputError(
+                f"{name}: {column} stays within ±{largest:.2f}, so it looks like radians, not "
+                "degrees. Convert it, or pass --units=radians or --units=degrees for all angles."
+            )
+    degrees = np.degrees(values) if units == "radians" else values
+    limits = np.array([90, 180, 90, 180])
+    for row, i in np.argwhere(np.abs(degrees) > limits):
+        raise InputError(
+            f"{name}, line {lines[row]}: {ANGLE_COLUMNS[i]} is {degrees[row, i]:g} degrees, "
+            f"outside ±{limits[i]}. Measure it from the direction of the camera."
+        )
+    return np.radians(degrees).astype(np.float32).reshape(-1, 2, 2), given[:, ::2]
+
+
+def _check_spelling(subjects: list[str], lines: list[int], name: str) -> None:
+    spellings: dict[str, str] = {}
+    for subject, line in zip(subjects, lines, strict=True):
+        first = spellings.setdefault(subject.casefold(), subject)
+        if first != subject:
+            raise InputError(
+                f"{name}, line {line}: subject {subject!r} differs from {first!r} only in case. "
+                "Spell them alike if they are one person, and rename one if not."
+            )
+
+
+def _splits(subjects: list[str], cells: list[str], lines: list[int], name: str) -> dict[str, str]:
+    splits: dict[str, str] = {}
+    if not any(cells):
+        return splits
+    for subject, cell, line in zip(subjects, cells, lines, strict=True):
+        split = SPLIT_NAMES.get(cell.casefold())
+        if split is None:
+            raise InputError(
+                f"{name}, line {line}: split is {cell!r}. Use one of {', '.join(SPLITS)}."
+            )
+        if splits.setdefault(subject, split) != split:
+            raise InputError(
+                f"{name}, line {line}: subject {subject!r} is in {split} here, but in "
+                f"{splits[subject]} on line {lines[subjects.index(subject)]}. Keep it in one split."
+            )
+    return splits

@@ -1,0 +1,147 @@
+"""Writing examples as a TFDS data set in ArrayRecord format, with its index."""
+
+import array
+import hashlib
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from xunet.data.index import FORMAT_VERSION, Index, Shard, SplitIndex
+from xunet.errors import InputError
+from xunet.files import new_directory
+from xunet.types import CROPS, SPLITS, Example
+
+SHARD_BYTES = 2**30  # of pixels, before compression
+BUFFER_BYTES = 2**24  # TFDS rewrites its metadata on every call, so hand it many rows at once
+
+
+def write(
+    examples: Iterable[Example], out: Path, *, kind: str, crop: str, total: int | None = None
+) -> None:
+    """Stores `examples`, in their order within each split. `out` appears whole or not at all.
+
+    `total` is their number, for the progress bar.
+    """
+    if crop not in CROPS:
+        raise InputError(f"Unknown crop {crop!r}. Use one of {', '.join(CROPS)}.")
+    with new_directory(out) as directory:
+        remaining: Iterator[Example] = iter(examples)
+        first = next(remaining, None)
+        if first is None:
+            raise InputError(f"There are no images to write to {out}. Check the source.")
+        size = len(first.frame.pixels)
+        with tqdm(
+            itertools.chain([first], remaining), "Preparing", total, unit=" images", disable=None
+        ) as progress:
+            splits = _write_shards(_checked(progress, size), directory, size)
+        digests = {name: split.digest() for name, split in splits.items()}
+        fingerprint = hashlib.sha256(json.dumps(digests).encode()).hexdigest()[:16]
+        indices = {name: split.index(directory, name) for name, split in splits.items()}
+        Index(kind, crop, size, fingerprint, indices).write(directory)
+
+
+def _checked(examples: Iterable[Example], size: int) -> Iterator[Example]:
+    """Refuses what no source may yield, and gives the labels their stored form."""
+    split_of: dict[str, str] = {}
+    for frame, subject, split in examples:
+        pixels, known = np.asarray(frame.pixels), np.asarray(frame.known, bool)
+        angles = np.where(known[:, None], frame.angles, 0).astype(np.float32) + 0.0  # no -0.0
+        if pixels.shape != (size, size, 3) or pixels.dtype != np.uint8:
+            raise InputError(
+                f"Subject {subject!r} has an image of {pixels.dtype} {pixels.shape}. "
+                f"Make them all uint8 {(size, size, 3)}."
+            )
+        if not np.isfinite(angles).all():
+            raise InputError(f"Subject {subject!r} has a NaN or infinite angle. Mark it unknown.")
+        if split not in SPLITS:
+            raise InputError(f"Unknown split {split!r}. Use one of {', '.join(SPLITS)}.")
+        if split_of.setdefault(subject, split) != split:
+            raise InputError(
+                f"Subject {subject!r} is in both {split_of[subject]} and {split}. Keep it in one."
+            )
+        yield Example(frame._replace(pixels=pixels, angles=angles, known=known), subject, split)
+
+
+class _SplitLog:
+    """What has been written to one split, at 22 bytes a row."""
+
+    def __init__(self, rows_per_shard: int) -> None:
+        self._rows_per_shard = rows_per_shard
+        self._numbers: dict[str, int] = {}
+        self._subjects = array.array("i")
+        self._angles, self._known = bytearray(), bytearray()
+        self._pixels = hashlib.sha256()
+
+    def add(self, example: Example) -> None:
+        self._subjects.append(self._numbers.setdefault(example.subject, len(self._numbers)))
+        self._angles += example.frame.angles.tobytes()
+        self._known += example.frame.known.tobytes()
+        self._pixels.update(example.frame.pixels.tobytes())
+
+    def digest(self) -> str:
+        digest = self._pixels.copy()
+        digest.update(self._subjects.tobytes() + self._angles + self._known)
+        digest.update(json.dumps(list(self._numbers)).encode())
+        return digest.hexdigest()
+
+    def index(self, directory: Path, name: str) -> SplitIndex:
+        files = sorted(directory.glob(f"*-{name}.array_record-*"))
+        bounds = [*range(0, len(self._subjects), self._rows_per_shard), len(self._subjects)]
+        return SplitIndex(
+            [
+                Shard(file.name, int(rows), file.stat().st_size)
+                for file, rows in zip(files, np.diff(bounds), strict=True)
+            ],
+            list(self._numbers),
+            np.array(self._subjects, np.int32),
+            np.frombuffer(self._angles, np.float32).reshape(-1, 2, 2),
+            np.frombuffer(self._known, bool).reshape(-1, 2),
+        )
+
+
+def _write_shards(examples: Iterator[Example], directory: Path, size: int) -> dict[str, _SplitLog]:
+    rows_per_shard, rows_per_call = (
+        max(1, n // (3 * size**2)) for n in (SHARD_BYTES, BUFFER_BYTES)
+    )
+    writer = _tfds_writer(directory, size, rows_per_shard)
+    logs: dict[str, _SplitLog] = {}
+    while chunk := list(itertools.islice(examples, rows_per_call)):
+        records: dict[str, list[dict[str, Any]]] = {}
+        for example in chunk:
+            (pixels, angles, known), subject, split = example
+            if split not in logs:  # only now, since TFDS cannot read an empty split
+                logs[split] = _SplitLog(rows_per_shard)
+                writer.initialize_splits([split])
+            logs[split].add(example)
+            record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
+            records.setdefault(split, []).append(record)
+        writer.add_examples(records)
+    writer.close_all()
+    return {name: logs[name] for name in SPLITS if name in logs}
+
+
+def _tfds_writer(directory: Path, size: int, rows_per_shard: int) -> Any:
+    import tensorflow_datasets as tfds  # slow to import
+
+    tensor = tfds.features.Tensor  # not features.Image, which needs TensorFlow to encode
+    features = {
+        "image": tensor(shape=(size, size, 3), dtype=np.uint8, encoding="bytes", doc="RGB"),
+        "angles": tensor(
+            shape=(2, 2), dtype=np.float32, doc="(gaze, head) x (pitch, yaw), radians"
+        ),
+        "known": tensor(shape=(2,), dtype=np.bool_, doc="whether (gaze, head) is labelled"),
+        "subject": tensor(shape=(), dtype=np.str_),
+    }
+    identity = tfds.core.DatasetIdentity(
+        name="xunet",
+        version=tfds.core.Version(f"{FORMAT_VERSION}.0.0"),
+        data_dir=str(directory),
+        module_name=__name__,
+    )
+    info = tfds.core.DatasetInfo(builder=identity, features=tfds.features.FeaturesDict(features))
+    return tfds.core.SequentialWriter(info, rows_per_shard, file_format="array_record")
