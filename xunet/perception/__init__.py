@@ -1,0 +1,1 @@
+"""Networks that look at images: the estimators, LPIPS, and their outside weights."""
