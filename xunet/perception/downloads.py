@@ -1,0 +1,154 @@
+"""The outside weight files: where they come from, and getting them once."""
+
+import dataclasses
+import os
+from pathlib import Path
+
+import pooch
+import safetensors.numpy
+
+from xunet.errors import InputError
+from xunet.files import cache_directory, whole_file
+from xunet.perception.readers import read_pytorch
+
+TIMEOUT_SECONDS = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class HubFile:
+    """The weights at one revision of a model on the Hugging Face hub."""
+
+    repository: str
+    revision: str
+    sha256: str
+    terms: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository.split('/')[1]}.safetensors"
+
+    @property
+    def url(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/model.safetensors"
+
+    def get(self) -> Path:
+        """The file, from `XUNET_MODELS`, the hub's cache or the hub."""
+        if supplied := _supplied(self):
+            return supplied
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
+        import huggingface_hub
+
+        try:
+            path = huggingface_hub.hf_hub_download(
+                self.repository, "model.safetensors", revision=self.revision, token=False
+            )
+        except Exception as error:  # its HTTP client's errors, which vary by version, pass through
+            raise _unavailable(self, type(error).__name__) from error
+        return Path(path)
+
+
+@dataclasses.dataclass(frozen=True)
+class PyTorchFile:
+    """A state dictionary at its makers' own address."""
+
+    url: str
+    sha256: str
+    terms: str
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    def get(self) -> Path:
+        """The file as safetensors. Only the first call needs the original, and PyTorch."""
+        cached = (_cache() / self.name).with_suffix(".safetensors")
+        if converted := _in_models_folder(cached.name):
+            return converted
+        if not cached.is_file():
+            arrays = read_pytorch(_supplied(self) or self._download())
+            with whole_file(cached) as path:
+                path.write_bytes(safetensors.numpy.save(arrays))  # save_file ignores the umask
+        return cached
+
+    def _download(self) -> Path:
+        downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
+        try:
+            path = pooch.retrieve(self.url, self.sha256, self.name, _cache(), downloader=downloader)
+        except OSError as error:
+            raise _unavailable(self, type(error).__name__) from error
+        except ValueError as error:
+            raise _unavailable(self, "the download had the wrong SHA-256") from error
+        return Path(path)
+
+
+_TORCHVISION_TERMS = "BSD-3-Clause; trained on ImageNet, which is for non-commercial research"
+_LPIPS_FOLDER = (
+    "https://raw.githubusercontent.com/richzhang/PerceptualSimilarity/"
+    "082bb24f84c091ea94de2867d34c4544f68e0963/lpips/weights/v0.1"
+)
+
+VGG16 = HubFile(
+    "timm/vgg16.tv_in1k",
+    revision="b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+    sha256="57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    terms=_TORCHVISION_TERMS,
+)
+RESNET50 = HubFile(
+    "timm/resnet50.tv_in1k",
+    revision="78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
+    sha256="5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+    terms=_TORCHVISION_TERMS,
+)
+ALEXNET = PyTorchFile(
+    "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
+    sha256="7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02",
+    terms=_TORCHVISION_TERMS,
+)
+LPIPS_ALEX = PyTorchFile(
+    f"{_LPIPS_FOLDER}/alex.pth",
+    sha256="df73285e35b22355a2df87cdb6b70b343713b667eddbda73e1977e0c860835c0",
+    terms="BSD-2-Clause",
+)
+LPIPS_VGG = PyTorchFile(
+    f"{_LPIPS_FOLDER}/vgg.pth",
+    sha256="a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868",
+    terms="BSD-2-Clause",
+)
+FILES: tuple[HubFile | PyTorchFile, ...] = (VGG16, RESNET50, LPIPS_VGG, LPIPS_ALEX, ALEXNET)
+
+
+def download_all() -> list[Path]:
+    """Makes every file ready for use offline. One that fails does not stop the others."""
+    paths, failures = [], {}
+    for file in FILES:
+        try:
+            paths.append(file.get())
+        except InputError as error:
+            failures[file.name] = error
+    if failures:
+        raise InputError(f"Not ready: {', '.join(failures)}. {next(iter(failures.values()))}")
+    return paths
+
+
+def _cache() -> Path:
+    return cache_directory() / "downloads"
+
+
+def _in_models_folder(name: str) -> Path | None:
+    folder = os.environ.get("XUNET_MODELS")
+    return path if folder and (path := Path(folder, name)).is_file() else None
+
+
+def _supplied(file: HubFile | PyTorchFile) -> Path | None:
+    """The user's own copy of `file`, if there is one."""
+    path = _in_models_folder(file.name)
+    if path and pooch.file_hash(str(path)) != file.sha256:
+        raise InputError(f"{path} has the wrong SHA-256. Replace it with {file.url}.")
+    return path
+
+
+def _unavailable(file: HubFile | PyTorchFile, reason: str) -> InputError:
+    return InputError(
+        f"Could not get {file.name} ({reason}). Save {file.url} under that name in a folder, "
+        f"and set XUNET_MODELS to the folder. Its terms: {file.terms}."
+    )
