@@ -1,0 +1,5 @@
+"""`python -m xunet` is the `xunet` command."""
+
+from xunet.cli.main import main
+
+main()

@@ -1,0 +1,9 @@
+"""Redirect."""
+
+
+def add_arguments(parser):
+    pass
+
+
+def run(args):
+    pass

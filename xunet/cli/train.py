@@ -1,0 +1,52 @@
+"""Train a model, or resume its training.
+
+Any field of the config can be set with --config.FIELD=VALUE, as in --config.train.steps=1000.
+"""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from xunet.errors import InputError
+
+PREFIX = "--config."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags."""
+    parser.add_argument("--config", required=True, help="a config file, or a name such as demo")
+    parser.add_argument("--workdir", required=True, type=Path, help="for checkpoints and logs")
+    parser.add_argument("--data", type=Path, help="a folder from xunet prepare")
+    parser.add_argument("--estimator", help="the estimator of the gaze and head losses")
+    parser.set_defaults(overrides=[])
+
+
+def _sample_command(args: argparse.Namespace) -> str:
+    script = Path(sys.argv[0]).with_name("sample.py")
+    words = ["python", str(script)] if sys.argv[0].endswith("train.py") else ["xunet", "sample"]
+    folder = args.workdir if len(args.workdir.parts) > 1 else f"./{args.workdir}"
+    words.append(f"--checkpoint={folder}")
+    return shlex.join([*words, f"--data={args.data}"] if args.data else words)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Trains, and prints the command to go on with."""
+    import xunet
+    from xunet import configs
+
+    config = configs.load(args.config)
+    flags = iter(args.overrides)
+    for flag in flags:
+        if not flag.startswith(PREFIX):
+            raise InputError(f"Unknown argument {flag}. See xunet train --help.")
+        field, equals, value = flag.removeprefix(PREFIX).partition("=")
+        configs.override(config, field, value if equals else next(flags, ""))
+    if args.estimator:
+        configs.override(config, "loss.estimator", args.estimator)
+    step = xunet.train_and_evaluate(config, args.workdir, args.data)
+    print(f"{args.workdir} is trained to step {step}.")
+    if "sampling" in config:
+        print(f"Sample it with:\n{_sample_command(args)}")
+    else:
+        print(f"Use it with {shlex.quote(f'--estimator={args.workdir}')}")

@@ -1,0 +1,80 @@
+"""Gaze and head estimators: the thesis's two (tables 5.1 and 5.2), and a small one."""
+
+import functools
+
+from flax import nnx
+from ml_collections import ConfigDict
+
+from xunet import randomness
+from xunet.card import Card
+from xunet.data.pairs import stream_frames
+from xunet.data.shards import Dataset
+from xunet.devices import AXIS
+from xunet.errors import InputError
+from xunet.estimator import Estimator
+from xunet.images import to_unit
+from xunet.losses import angular_losses
+from xunet.methods import jitter
+from xunet.methods.method import Method, describe
+from xunet.modules import builder
+from xunet.perception.resnet import ResNetEstimator
+from xunet.perception.small import SmallEstimator
+from xunet.perception.vgg import VggEstimator
+from xunet.training.task import Phase, Task, adam
+from xunet.types import DIRECTIONS, Array, Frames, Tree
+
+
+def build(config: ConfigDict, rngs: nnx.Rngs) -> nnx.Module:
+    """The network, with random weights."""
+    match config.model.network:
+        case "vgg16":
+            return VggEstimator(rngs=rngs)
+        case "resnet50":
+            return ResNetEstimator(rngs=rngs)
+        case "small":
+            return SmallEstimator(config.data.image_size, config.model.width, rngs=rngs)
+    raise InputError("config.model.network must be vgg16, resnet50 or small.")
+
+
+def loss(
+    model: nnx.Module, frozen: Tree, frames: Frames, keys: Array, *, augment: bool
+) -> tuple[Array, dict[str, Array]]:
+    """Gaze error plus head error, in degrees, over the labels that are known."""
+    images, angles = to_unit(frames.pixels), frames.angles
+    if augment:
+        flip, colour, degrade = randomness.split(keys, 3)
+        images, angles = jitter.mirror(images, angles, flip)
+        images = jitter.degrade(jitter.recolour(images, colour), degrade)
+    gaze, head = angular_losses(model(images, AXIS), angles, frames.known)
+    return gaze + head, {"loss": gaze + head, "gaze": gaze, "head": head}
+
+
+def task(config: ConfigDict, data: Dataset) -> Task:
+    """Training on single labelled images."""
+    card, split = describe(config, data, DIRECTIONS), data.split("train")
+    if not card.ranges:
+        raise InputError(f"{data.path} has no gaze or head labels to learn from. Use other data.")
+    stream = functools.partial(
+        stream_frames, split, batch_size=config.train.batch_size, seed=config.seed, **config.data
+    )
+    model = build(config, nnx.Rngs(config.seed))
+    if config.model.imagenet:
+        from xunet.perception.weights import load_imagenet
+
+        load_imagenet(model)
+    phase = Phase(
+        "estimator",
+        nnx.Param,
+        adam(config.train),
+        functools.partial(loss, augment=config.train.augment),
+    )
+    return Task(card, model, [phase], lambda step: stream(start_step=step), len(split))
+
+
+def wrap(card: Card, model: nnx.Module, weights: Tree) -> Estimator:
+    """The trained network, ready to use."""
+    make = builder(model)
+    return Estimator(card, weights, lambda weights, images: make(weights)(images))
+
+
+METHOD = Method("estimator", build, task, wrap)

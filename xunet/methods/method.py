@@ -1,0 +1,56 @@
+"""What every method provides, and the card that describes its runs."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from flax import nnx
+from ml_collections import ConfigDict
+
+from xunet import checkpoints
+from xunet.card import Card
+from xunet.data.shards import Dataset
+from xunet.errors import InputError
+from xunet.modules import weights_of
+from xunet.training.task import Task
+from xunet.types import Tree
+
+Tool = TypeVar("Tool")
+
+
+@dataclasses.dataclass(frozen=True)
+class Method(Generic[Tool]):
+    """How to build a kind of model, train it, and wrap it for use."""
+
+    name: str
+    build: Callable[[ConfigDict, nnx.Rngs], nnx.Module]
+    task: Callable[[ConfigDict, Dataset], Task]
+    wrap: Callable[[Card, Any, Tree], Tool]
+
+    def load(self, directory: Path) -> Tool:
+        """The model in an export, or at a work directory's newest checkpoint."""
+        card = Card.read(directory)
+        if card.method != self.name:
+            raise InputError(f"{directory} holds the method {card.method}; {self.name} is needed.")
+        model = nnx.eval_shape(lambda: self.build(ConfigDict(card.config), nnx.Rngs(0)))
+        card, weights = checkpoints.read_weights(directory, card, weights_of(model))
+        return self.wrap(card, model, weights)
+
+
+def describe(
+    config: ConfigDict, data: Dataset, directions: Sequence[str], supervised_by: Sequence[str] = ()
+) -> Card:
+    """The card of a model that learns `directions` from the training split of `data`."""
+    split = data.split("train")
+    return Card(
+        method=config.method,
+        config=config.to_dict(),
+        crop=data.crop,
+        image_size=config.data.image_size,
+        equalised=config.data.equalise,
+        ranges={name: span for name, span in split.ranges().items() if name in directions},
+        sampling=config.sampling.to_dict() if "sampling" in config else {},
+        trained_on={"kind": data.kind, "images": len(split), "fingerprint": data.fingerprint},
+        supervised_by=list(supervised_by),
+    )

@@ -1,0 +1,1 @@
+"""The X-UNet as a method: the denoiser, its objective, and its sampling."""

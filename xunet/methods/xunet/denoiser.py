@@ -1,0 +1,133 @@
+"""The X-UNet with its conditions: ε_θ(z, x, c, λ) of Eq. 4.6."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from ml_collections import ConfigDict
+
+from xunet import randomness
+from xunet.diffusion.predictions import PREDICTIONS
+from xunet.diffusion.schedule import LOGSNR_MAX, LOGSNR_MIN, alpha_sigma
+from xunet.methods.xunet.anchor import Anchor, aligned_source, anchor_at
+from xunet.model.embeddings import POSE_EMBEDDINGS, SOURCE, TARGET
+from xunet.model.sizes import Sizes
+from xunet.model.trunk import Stream, XUNet
+from xunet.perception.small import SmallEstimator
+from xunet.redirector import Request
+from xunet.resampling import pixel_grid, resample
+from xunet.types import DIRECTIONS, Angles, Array, Images
+
+FLOW_CELL = 4  # pixels per flow vector, each way
+FLOW_UNIT = 1 / 8  # an output of 1 moves a pixel by this share of the width
+
+
+class Condition(NamedTuple):
+    """All that the network is told besides z and λ."""
+
+    source: Images
+    aligned: Images
+    source_angles: Angles
+    target_angles: Angles
+    present: Array
+
+
+def drop(condition: Condition, dropped: Array, keys: Array) -> Condition:
+    """Makes the `dropped` [B] examples unconditional: noise for a source, and no pose."""
+    noise = randomness.normal(keys, condition.source.shape[1:])
+    mask = dropped[:, None, None, None]
+    return condition._replace(
+        source=jnp.where(mask, noise, condition.source),
+        aligned=jnp.where(mask, 0, condition.aligned),
+        present=~dropped,
+    )
+
+
+class Output(NamedTuple):
+    """`raw` is the prediction for x - `offset`, and `x` is the x̂ that follows."""
+
+    raw: Images
+    offset: Images
+    x: Images
+
+
+class Denoiser(nnx.Module):
+    """Every recipe is this one module. `reader`, if there is one, reads the source's angles."""
+
+    def __init__(self, config: ConfigDict, rngs: nnx.Rngs) -> None:
+        model, size = config.model, config.data.image_size
+        self.directions = tuple(DIRECTIONS.index(name) for name in model.controls)
+        self.prediction = config.diffusion.prediction
+        self.source_channels, self.flow = model.source_channels, model.flow
+        sizes = Sizes(
+            image=size,
+            patch=model.patch,
+            channels=model.channels,
+            multipliers=tuple(model.multipliers),
+            blocks=model.blocks,
+            embedding=model.embedding,
+            attention_levels=tuple(model.attention_levels),
+            heads=model.heads,
+            groups=model.groups,
+            dropout=model.dropout,
+            inputs=6 if self.source_channels else 3,
+            outputs=5 if self.flow else 3,
+            dtype=model.dtype,
+        )
+        self.trunk = XUNet(sizes, rngs)
+        self.pose = POSE_EMBEDDINGS[model.pose](len(self.directions), sizes, rngs)
+        self.reader = SmallEstimator(size, model.reader, rngs=rngs) if model.reader else None
+
+    def _begin(
+        self, role: int, image: Images, logsnr: Array, condition: Condition, keys: Array | None
+    ) -> Stream:
+        angles = [condition.source_angles, condition.target_angles]
+        own, other = (angles[frame][:, self.directions] for frame in (role, 1 - role))
+        if self.source_channels:
+            image = jnp.concatenate([image, condition.aligned], axis=-1)
+        poses = self.pose(own, other, role, condition.present)
+        keys = None if keys is None else randomness.fold(keys, role)
+        return self.trunk.begin(image, logsnr, poses, keys)
+
+    def begin(self, condition: Condition, keys: Array | None = None) -> Stream:
+        """The part of the source frame that does not depend on z. `keys` turn dropout on."""
+        logsnr = jnp.where(condition.present, LOGSNR_MAX, LOGSNR_MIN)
+        return self._begin(SOURCE, condition.source, logsnr, condition, keys)
+
+    def __call__(
+        self,
+        z: Images,
+        logsnr: Array,
+        condition: Condition,
+        source: Stream,
+        anchor: Anchor,
+        keys: Array | None = None,
+    ) -> Output:
+        """Denoises z at `logsnr` [B], given `source = begin(condition)`."""
+        output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys))
+        raw, offset = output[..., :3], jnp.zeros_like(z)
+        if self.flow:
+            moved = anchor.encode(_move(condition.aligned, output[..., 3:]))
+            offset = jnp.where(condition.present[:, None, None, None], moved, 0)
+        alpha, sigma = alpha_sigma(logsnr)
+        rest = PREDICTIONS[self.prediction].recover(z - alpha * offset, raw, alpha, sigma)
+        return Output(raw, offset, offset + rest)
+
+
+def _move(image: Images, flow: Array) -> Images:
+    """The image's own pixels, moved along the smoothed `flow`."""
+    count, size = image.shape[:2]
+    coarse = jax.image.resize(flow, (count, size // FLOW_CELL, size // FLOW_CELL, 2), "linear")
+    smooth = jax.image.resize(coarse, flow.shape, "linear")
+    return resample(image, pixel_grid(size) + FLOW_UNIT * size * smooth)
+
+
+def conditions(request: Request, config: ConfigDict, crop: str) -> tuple[Condition, Anchor]:
+    """What a request tells the network, and what the diffusion is measured from."""
+    aligned = aligned_source(request, config, crop)
+    present = jnp.ones(len(aligned), bool)
+    condition = Condition(
+        request.source, aligned, request.source_angles, request.target_angles, present
+    )
+    return condition, anchor_at(aligned, config)

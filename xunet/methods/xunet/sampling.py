@@ -1,0 +1,53 @@
+"""Algorithm 4.2, and the `Redirector` around it."""
+
+import jax
+import jax.numpy as jnp
+from ml_collections import ConfigDict
+
+from xunet.card import Card
+from xunet.diffusion.guidance import GUIDANCES
+from xunet.diffusion.samplers import SAMPLERS, sample
+from xunet.estimator import Estimator
+from xunet.methods.xunet.denoiser import Denoiser, conditions, drop
+from xunet.modules import builder
+from xunet.redirector import Redirector, Request, Sampling
+from xunet.types import Array, Images, Tree
+
+
+def generate(
+    model: Denoiser, config: ConfigDict, crop: str, request: Request, keys: Array, how: Sampling
+) -> Images:
+    """Samples the targets. With w = 0 the unconditional branch is not run."""
+    condition, anchor = conditions(request, config, crop)
+    source = model.begin(condition)
+
+    def denoise(z: Images, logsnr: Array, keys: Array) -> Images:
+        levels = jnp.full(len(z), logsnr)
+        conditional = model(z, levels, condition, source, anchor).x
+
+        def guided() -> Images:
+            blank = drop(condition, jnp.ones(len(z), bool), keys)
+            unconditional = model(z, levels, blank, model.begin(blank), anchor).x
+            return GUIDANCES[how.guidance](conditional, unconditional, how.w, logsnr)
+
+        return anchor.clip(jax.lax.cond(how.w == 0, lambda: conditional, guided))
+
+    shape = request.source.shape[1:]
+    return anchor.decode(
+        sample(denoise, shape, keys, how.sampler, how.steps, config.diffusion.shift)
+    )
+
+
+def wrap(card: Card, model: Denoiser, weights: Tree) -> Redirector:
+    """The trained network, ready to use."""
+    config, make = ConfigDict(card.config), builder(model)
+    reader = None
+    if config.model.reader:
+        reader = Estimator(card, weights, lambda weights, images: make(weights).reader(images))
+    return Redirector(
+        card,
+        weights,
+        lambda weights, *arguments: generate(make(weights), config, card.crop, *arguments),
+        {"sampler": SAMPLERS, "guidance": GUIDANCES},
+        reader,
+    )

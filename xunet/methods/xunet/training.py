@@ -1,0 +1,117 @@
+"""The X-UNet's `Task`."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from flax import nnx
+from ml_collections import ConfigDict
+
+from xunet import devices, images
+from xunet.card import Card
+from xunet.data import pairs
+from xunet.data.shards import Dataset
+from xunet.errors import InputError
+from xunet.estimator import Estimator
+from xunet.methods import estimator
+from xunet.methods.method import Method, describe
+from xunet.methods.xunet import objective
+from xunet.methods.xunet.denoiser import Denoiser
+from xunet.methods.xunet.sampling import wrap
+from xunet.sheets import sheet
+from xunet.training.task import Phase, Task, adam
+from xunet.types import DIRECTIONS, Array, Pairs, Pixels, Tree
+
+SHEET_PAIRS = 4
+
+
+def _supervisor(config: ConfigDict, data: Dataset) -> Estimator | None:
+    """The frozen estimator of the gaze and head losses, if the config has them."""
+    needed = [name for name in DIRECTIONS if config.loss[name]]
+    path = config.loss.estimator
+    if not needed:
+        if path:
+            raise InputError("The estimator would go unused. Set config.loss.gaze or loss.head.")
+        return None
+    if not path:
+        raise InputError(
+            "The gaze and head losses need an estimator. Train one (--config=estimator_vgg) and "
+            "give --estimator=DIR, or do without: --config.loss.gaze=0 --config.loss.head=0."
+        )
+    supervisor = estimator.METHOD.load(Path(path))
+    card = supervisor.card
+    card.require_crop(data.crop, path, str(data.path))
+    for field, value in (("image_size", card.image_size), ("equalise", card.equalised)):
+        if config.data[field] != value:
+            raise InputError(
+                f"{path} was trained with data.{field} = {value}, but this config has "
+                f"{config.data[field]}. Train the estimator with the same."
+            )
+    if unread := [name for name in needed if name not in card.ranges]:
+        raise InputError(f"{path} never learnt the {unread[0]}. Set config.loss.{unread[0]}=0.")
+    return supervisor
+
+
+def _preview(card: Card, model: Denoiser, data: Dataset) -> Callable[[Tree], Pixels]:
+    """Sheets of a few fixed pairs, of unseen people where there are any."""
+    config, redirector = ConfigDict(card.config), wrap(card, model, {})
+    count, needs = min(SHEET_PAIRS, config.train.batch_size), config.model.controls
+    try:
+        split = data.split("val")
+        rows = pairs.fixed_pairs(split, count, 0, needs)
+    except InputError:
+        split = data.split("train")
+        rows = pairs.fixed_pairs(split, count, 0, needs)
+    source, target = (pairs.load(split, side, card.image_size, False) for side in rows)
+    real = np.stack([source.pixels, target.pixels], axis=1)
+    real = images.equalise(real) if card.equalised else real
+    steps = min(redirector.sampling().steps, config.train.sheet_steps)
+
+    def preview(weights: Tree) -> Pixels:
+        redirector.weights = devices.on_every_device(weights)
+        result = redirector.redirect_pairs(source, target, steps=steps)
+        return sheet(np.hstack([real, result[:, None]]), ["source", "target", "result"])
+
+    return preview
+
+
+def task(config: ConfigDict, data: Dataset) -> Task:
+    """Training on pairs of one subject."""
+    split, supervisor = data.split("train"), _supervisor(config, data)
+    stream = functools.partial(
+        pairs.stream_pairs,
+        split,
+        batch_size=config.train.batch_size,
+        seed=config.seed,
+        needs=config.model.controls,
+        **config.data,
+    )
+    stream()  # refuses data that does not fit, before anything is written
+    card = describe(
+        config, data, config.model.controls, [supervisor.card.checksum] if supervisor else []
+    )
+    model = Denoiser(config, nnx.Rngs(config.seed))
+    loss = functools.partial(
+        objective.loss, config=config, crop=data.crop, estimate=supervisor and supervisor.apply
+    )
+    in_reader = nnx.PathContains("reader")
+    phases = [Phase("denoiser", nnx.Not(in_reader), adam(config.train), loss)]
+    if config.model.reader:
+        phases.append(Phase("reader", in_reader, adam(config.train), _reader_loss))
+    return Task(
+        card,
+        model,
+        phases,
+        batches=lambda step: stream(start_step=step),
+        epoch=len(pairs.usable_rows(split, config.model.controls)),
+        frozen=supervisor and supervisor.weights,
+        preview=_preview(card, model, data),
+    )
+
+
+def _reader_loss(model: Denoiser, frozen: Tree, batch: Pairs, keys: Array) -> tuple[Array, Tree]:
+    return estimator.loss(model.reader, frozen, batch.source, keys, augment=False)
+
+
+METHOD = Method("xunet", Denoiser, task, wrap)

@@ -1,0 +1,1 @@
+"""The X-UNet of 3DiM: blocks, embeddings and trunk."""

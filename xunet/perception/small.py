@@ -1,0 +1,32 @@
+"""A gaze and head estimator that trains in minutes on a CPU."""
+
+from flax import nnx
+
+from xunet.types import Angles, Images
+
+GRID = 4  # the size of the last feature map
+
+
+class SmallEstimator(nnx.Module):
+    """Pairs of convolutions that halve the image down to 4×4, then two dense layers."""
+
+    def __init__(self, image_size: int, width: int, *, rngs: nnx.Rngs) -> None:
+        start = nnx.initializers.he_normal()
+        convs: list[nnx.Conv] = []
+        channels, size = 3, image_size
+        while size > GRID:
+            wider = width * min(len(convs) // 2 + 1, 4)
+            convs.append(nnx.Conv(channels, wider, (3, 3), 2, kernel_init=start, rngs=rngs))
+            convs.append(nnx.Conv(wider, wider, (3, 3), kernel_init=start, rngs=rngs))
+            channels, size = wider, -(-size // 2)
+        self.convs = nnx.List(convs)
+        self.hidden = nnx.Linear(size * size * channels, 4 * width, rngs=rngs)
+        self.out = nnx.Linear(4 * width, 4, kernel_init=nnx.initializers.zeros, rngs=rngs)
+
+    def __call__(self, images: Images, axis_name: str | None = None) -> Angles:
+        """Radians, [B, 2 (gaze, head), 2 (pitch, yaw)], whatever the brightness and contrast."""
+        h = images - images.mean((1, 2), keepdims=True)
+        h = h / ((h * h).mean((1, 2, 3), keepdims=True) + 1e-3) ** 0.5
+        for conv in self.convs:
+            h = nnx.swish(conv(h))
+        return self.out(nnx.swish(self.hidden(h.reshape(len(h), -1)))).reshape(-1, 2, 2)

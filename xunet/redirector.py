@@ -1,0 +1,202 @@
+"""The interface of every method: degrees and uint8 in, uint8 out."""
+
+import dataclasses
+import math
+import numbers
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xunet import devices, randomness
+from xunet.card import Card
+from xunet.errors import InputError
+from xunet.estimator import Estimator
+from xunet.images import equalise, to_pixels, to_unit
+from xunet.types import DIRECTIONS, Angles, Array, Frames, Images, Pixels, Tree
+
+BATCH = 8
+MOST_STEPS = 10_000
+MARGIN = 1.0  # degrees past the trained range that pass without a warning
+
+
+class RangeWarning(UserWarning):
+    """A requested angle lies outside those that the model was trained on."""
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Sampling:
+    """How to sample. Only the two names are compiled in."""
+
+    sampler: str = dataclasses.field(metadata={"static": True})
+    guidance: str = dataclasses.field(metadata={"static": True})
+    steps: int
+    w: float
+
+    @property
+    def passes(self) -> int:
+        """Network passes per picture."""
+        return self.steps * (2 if self.w else 1)
+
+    def __str__(self) -> str:
+        guidance = f" ({self.guidance} guidance)" if self.w else ""
+        return f"sampler {self.sampler}, {self.steps} steps, w={self.w:g}{guidance}"
+
+
+class Request(NamedTuple):
+    """Sources, with their angles and the wanted ones: radians, [B, 2 (gaze, head), 2]."""
+
+    source: Images
+    source_angles: Angles
+    target_angles: Angles
+
+
+def _whole(name: str, value: Any, low: int, high: int) -> int:
+    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value}.")
+    return int(value)
+
+
+def _degrees(name: str, value: ArrayLike, count: int) -> Angles:
+    try:
+        angles = np.asarray(value, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be (pitch, yaw) in degrees, not {value!r}.") from error
+    if angles.shape not in ((2,), (1, 2), (count, 2)):
+        raise InputError(f"{name} must be (pitch, yaw) or [{count}, 2], not {list(angles.shape)}.")
+    if not (np.abs(angles) <= 90).all():
+        raise InputError(f"{name} must be finite and within ±90 degrees.")
+    return np.broadcast_to(angles, (count, 2))
+
+
+class Redirector:
+    """A trained model that turns gaze and head."""
+
+    def __init__(
+        self,
+        card: Card,
+        weights: Tree,
+        generate: Callable[[Tree, Request, Array, Sampling], Images],
+        choices: dict[str, Collection[str]],
+        reader: Estimator | None = None,
+    ) -> None:
+        """`generate` is pure. `choices` lists its samplers and guidances."""
+        self.card, self.weights = card, devices.on_every_device(weights)
+        self.choices, self.reader = choices, reader
+
+        def run(weights: Tree, batch: Tree, seed: Array, sampling: Sampling) -> Array:
+            pixels, source, target, numbers = batch
+            keys = randomness.example_keys(jax.random.key(seed), numbers)
+            request = Request(to_unit(pixels), source, target)
+            return to_pixels(generate(weights, request, keys, sampling))
+
+        self._run = jax.jit(run)
+
+    @property
+    def image_size(self) -> int:
+        """The width and height of the crops that it takes and returns."""
+        return self.card.image_size
+
+    @property
+    def equalised(self) -> bool:
+        """Whether its results are luma-equalised. Its input is always raw."""
+        return self.card.equalised
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        """Which of "gaze" and "head" it can turn."""
+        return tuple(name for name in DIRECTIONS if name in self.card.ranges)
+
+    def sampling(self, **asked: Any) -> Sampling:
+        """The checkpoint's defaults, with each of `asked` that is not None in their place."""
+        fields = self.card.sampling | {k: v for k, v in asked.items() if v is not None}
+        for name, known in self.choices.items():
+            if fields[name] not in known:
+                raise InputError(f"Unknown {name} {fields[name]!r}. Use {', '.join(known)}.")
+        w = fields["w"]
+        if not isinstance(w, numbers.Real) or not 0 <= float(w) < math.inf:
+            raise InputError(f"w must be a number, 0 or more, not {w}.")
+        steps = _whole("steps", fields["steps"], 1, MOST_STEPS)
+        return Sampling(fields["sampler"], fields["guidance"], steps, float(w))
+
+    def _source_angles(self, pixels: Pixels, given: dict[str, ArrayLike | None]) -> Angles:
+        angles = np.zeros((len(pixels), 2, 2), np.float32)
+        if missing := [name for name in self.controls if given[name] is None]:
+            if self.reader is None:
+                raise InputError(
+                    f"This model needs the source's {missing[0]} angles. "
+                    f"Give source_{missing[0]} (--source-{missing[0]}, or --estimator)."
+                )
+            angles = self.reader.read(pixels)
+        for index, (name, value) in enumerate(given.items()):
+            if value is not None:
+                angles[:, index] = _degrees(f"source_{name}", value, len(pixels))
+        return angles
+
+    def _wanted(self, name: str, value: ArrayLike, count: int) -> Angles:
+        if name not in self.controls:
+            raise InputError(f"This model cannot turn the {name}. Leave {name} out.")
+        angles = _degrees(name, value, count)
+        low, high = np.transpose(self.card.ranges[name])
+        if ((angles < low - MARGIN) | (angles > high + MARGIN)).any():
+            message = (
+                f"The {name} asked for lies outside the trained range, pitch {low[0]:.0f} to "
+                f"{high[0]:.0f} and yaw {low[1]:.0f} to {high[1]:.0f} degrees."
+            )
+            warnings.warn(message, RangeWarning, stacklevel=3)
+        return angles
+
+    def redirect(
+        self,
+        images: Pixels,
+        gaze: ArrayLike | None = None,
+        head: ArrayLike | None = None,
+        source_gaze: ArrayLike | None = None,
+        source_head: ArrayLike | None = None,
+        w: float | None = None,
+        steps: int | None = None,
+        seed: int = 0,
+        sampler: str | None = None,
+        guidance: str | None = None,
+    ) -> Pixels:
+        """The same people, looking along `gaze` and facing along `head`.
+
+        Images are uint8 RGB, [N, image_size, image_size, 3]. Angles are (pitch, yaw) in degrees,
+        one pair or [N, 2]; a direction left as None stays as it is. The sampling options default
+        to the checkpoint's.
+        """
+        pixels, size = np.asarray(images), self.image_size
+        if pixels.dtype != np.uint8 or pixels.shape[1:] != (size, size, 3):
+            raise InputError(
+                f"images must be uint8 [N, {size}, {size}, 3], "
+                f"not {pixels.dtype} {list(pixels.shape)}."
+            )
+        sampling = self.sampling(w=w, steps=steps, sampler=sampler, guidance=guidance)
+        key = np.uint32(_whole("seed", seed, 0, 2**32 - 1))
+        if not len(pixels):
+            return pixels.copy()
+        wanted = {}
+        for index, (name, value) in enumerate(zip(DIRECTIONS, (gaze, head), strict=True)):
+            if value is not None:
+                wanted[index] = self._wanted(name, value, len(pixels))
+        source = self._source_angles(pixels, {"gaze": source_gaze, "head": source_head})
+        target = np.stack([wanted.get(index, source[:, index]) for index in range(2)], axis=1)
+        if self.equalised:
+            pixels = equalise(pixels)
+        examples = (pixels, np.radians(source), np.radians(target), np.arange(len(pixels)))
+        return devices.in_batches(
+            lambda batch: self._run(self.weights, batch, key, sampling), examples, BATCH
+        )
+
+    def redirect_pairs(self, source: Frames, target: Frames, **options: Any) -> Pixels:
+        """Turns raw, labelled sources to the targets' labels, in each direction it controls."""
+        for name in self.controls:
+            index = DIRECTIONS.index(name)
+            options[f"source_{name}"] = np.degrees(source.angles[:, index])
+            options[name] = np.degrees(target.angles[:, index])
+        with warnings.catch_warnings(action="ignore", category=RangeWarning):
+            return self.redirect(source.pixels, **options)

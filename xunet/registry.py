@@ -1,0 +1,80 @@
+"""The methods by name, and what is done with any of them: train, load and export."""
+
+import os
+from pathlib import Path
+
+from ml_collections import ConfigDict
+
+from xunet import checkpoints, configs
+from xunet.card import Card
+from xunet.data.shards import Dataset
+from xunet.data.sources import default_data
+from xunet.errors import InputError
+from xunet.estimator import Estimator
+from xunet.files import require_unused
+from xunet.methods import estimator
+from xunet.methods.method import Method
+from xunet.methods.xunet import training
+from xunet.redirector import Redirector
+from xunet.training import loop
+
+METHODS: dict[str, Method] = {m.name: m for m in (training.METHOD, estimator.METHOD)}
+BUNDLED = Path(__file__).parent / "weights"
+
+Location = str | os.PathLike[str]
+
+
+def _method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"Unknown method {name!r}. Use {' or '.join(METHODS)}.")
+    return METHODS[name]
+
+
+def locate(checkpoint: Location) -> Path:
+    """The folder of a bundled name or a path. A bundled name wins; write ./face for a folder."""
+    names = [path.name for path in BUNDLED.iterdir()]
+    if checkpoint in names:
+        return BUNDLED / checkpoint
+    if not Path(checkpoint).exists():
+        raise InputError(
+            f"{checkpoint} does not exist. Name a work directory, an export, "
+            f"or a bundled checkpoint ({', '.join(names)})."
+        )
+    return Path(checkpoint)
+
+
+def _open(checkpoint: Location) -> Redirector | Estimator:
+    directory = locate(checkpoint)
+    return _method(Card.read(directory).method).load(directory)
+
+
+def load(checkpoint: Location) -> Redirector:
+    """A redirection model, from a bundled name, an export or a work directory."""
+    model = _open(checkpoint)
+    if isinstance(model, Estimator):
+        raise InputError(f"{checkpoint} is an estimator. Name a model that redirects.")
+    return model
+
+
+def load_estimator(checkpoint: Location) -> Estimator:
+    """A gaze and head estimator, from an export or a work directory."""
+    return estimator.METHOD.load(Path(checkpoint))
+
+
+def export(workdir: Location, out: Location) -> Card:
+    """Writes the averaged weights of a run's newest checkpoint, with its card, to a new folder."""
+    require_unused(Path(out))
+    model = _open(workdir)
+    checkpoints.write_export(Path(out), model.card, model.weights)
+    return model.card
+
+
+def train_and_evaluate(config: ConfigDict, workdir: Location, data: Location | None = None) -> int:
+    """Trains in `workdir`, or resumes there, with sample sheets. Returns the step reached."""
+    configs.check(config)
+    method = _method(config.method)
+    loop.require_divisible(config.train.batch_size)
+    if data is None and not config.drawn_by_default:
+        raise InputError("This config needs data. Make it with xunet prepare, and give --data=DIR.")
+    dataset = Dataset(default_data() if data is None else Path(data))
+    return loop.train(method.task(config, dataset), config, Path(workdir))

@@ -1,0 +1,23 @@
+"""Reading images between their pixels, on the device."""
+
+import jax
+import jax.numpy as jnp
+
+from xunet.types import Array, Images
+
+
+def pixel_grid(size: int) -> Array:
+    """Each pixel's own (column, row), [size, size, 2]."""
+    return jnp.stack(jnp.meshgrid(*[jnp.arange(size, dtype=jnp.float32)] * 2), axis=-1)
+
+
+@jax.vmap
+def resample(image: Images, places: Array) -> Images:
+    """Bilinear values of images [B, H, H, C] at (column, row) `places`. The edges extend outwards."""
+    places = jnp.clip(places, 0, len(image) - 1)
+    corner = jnp.minimum(jnp.floor(places), len(image) - 2)
+    column, row = jnp.unstack(corner.astype(jnp.int32), axis=-1)
+    right, down = jnp.split(places - corner, 2, axis=-1)
+    upper = image[row, column] * (1 - right) + image[row, column + 1] * right
+    lower = image[row + 1, column] * (1 - right) + image[row + 1, column + 1] * right
+    return upper * (1 - down) + lower * down

@@ -1,0 +1,1 @@
+"""The one training loop. It knows a `Task` and no particular model."""

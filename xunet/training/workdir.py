@@ -1,0 +1,64 @@
+"""Claiming a work directory, for a new run or to resume one."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+from flax.traverse_util import flatten_dict
+
+from xunet import checkpoints
+from xunet.card import FILE_NAME, Card
+from xunet.errors import InputError
+from xunet.files import require_unused
+
+FREE_TO_CHANGE = (
+    "config.train.steps",
+    "config.train.epochs",
+    "config.train.checkpoint_every",
+    "config.train.keep",
+    "config.train.log_every",
+    "config.train.sheet_",
+    "config.sampling.",
+    "sampling.",
+)
+
+
+def _fixed_fields(card: Card) -> dict[str, Any]:
+    fields = flatten_dict(json.loads(json.dumps(dataclasses.asdict(card))), sep=".")
+    return {name: value for name, value in fields.items() if not name.startswith(FREE_TO_CHANGE)}
+
+
+def _require_same_run(workdir: Path, card: Card) -> None:
+    old, new = _fixed_fields(Card.read(workdir)), _fixed_fields(card)
+    advice = "Name a new --workdir, or repeat the command that began it."
+    if old["trained_on.fingerprint"] != new["trained_on.fingerprint"]:
+        raise InputError(f"{workdir} holds a run on other data. {advice}")
+    for name, value in new.items():
+        if old.get(name) != value:
+            raise InputError(
+                f"{workdir} holds a run whose {name} is {old.get(name)}, not {value}. {advice}"
+            )
+
+
+@contextlib.contextmanager
+def claim(workdir: Path, card: Card) -> Iterator[int]:
+    """Holds `workdir` for this run, and yields the step to go on from."""
+    if not (workdir / FILE_NAME).exists():
+        require_unused(workdir)
+        card.write(workdir)
+    elif Card.read(workdir).checksum:
+        raise InputError(f"{workdir} is an export, not a work directory. Name a new --workdir.")
+    try:
+        lock = filelock.FileLock(workdir / ".lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError(f"Another run is training in {workdir}. Wait, or stop it.") from error
+    with lock:
+        step = max(checkpoints.saved_steps(workdir), default=0)
+        if step:
+            _require_same_run(workdir, card)
+        card.write(workdir)
+        yield step
