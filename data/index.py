@@ -3,11 +3,11 @@
 It lets a command find a subject's rows, or count angles, without reading a shard.
 """
 
+import io
 import json
 import zipfile
-import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,11 +49,12 @@ class Index(NamedTuple):
 
     def write(self, directory: Path) -> None:
         """Stores the index in `directory`."""
-        header = self._asdict() | {"format_version": FORMAT_VERSION, "splits": {}}
-        arrays = {}
+        splits: dict[str, Any] = {}
+        arrays: dict[str, Any] = {}
         for name, split in self.splits.items():
-            header["splits"][name] = {"shards": split.shards, "subject_names": split.subject_names}
+            splits[name] = {"shards": split.shards, "subject_names": split.subject_names}
             arrays |= {f"{name}_{column}": getattr(split, column) for column in _COLUMNS}
+        header = self._asdict() | {"format_version": FORMAT_VERSION, "splits": splits}
         np.savez(directory / FILE_NAME, header=json.dumps(header).encode(), **arrays)
 
     @classmethod
@@ -63,8 +64,11 @@ class Index(NamedTuple):
         if not path.is_file():
             reason = f"has no {FILE_NAME}" if directory.exists() else "does not exist"
             raise InputError(f"{directory} {reason}. Name a folder made by `xunet prepare`.")
+        content = io.BytesIO(path.read_bytes())
         try:
-            with path.open("rb") as file, np.load(file) as arrays:
+            with np.lib.npyio.NpzFile(content) as arrays:
+                if member := zipfile.ZipFile(content).testzip():
+                    raise zipfile.BadZipFile(member)
                 header = json.loads(arrays["header"].item())
                 version = header.pop("format_version")
                 if version == FORMAT_VERSION:
@@ -75,7 +79,7 @@ class Index(NamedTuple):
                             *(arrays[f"{name}_{column}"] for column in _COLUMNS),
                         )
                     return cls(**header)
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except Exception as error:  # zipfile has a different one for each byte that can break
             raise InputError(f"{path} is damaged. {REMEDY}") from error
         raise InputError(
             f"{path} has format version {version}; this xunet reads {FORMAT_VERSION}. "

@@ -1,6 +1,7 @@
 """Batches of frames, and of pairs of one subject: endless for training, fixed for evaluation."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -12,8 +13,8 @@ from xunet.data.shards import Rows, Split
 from xunet.errors import InputError
 from xunet.types import DIRECTIONS, Frames, Pairs
 
-THREADS = 2
-PREFETCHED_BATCHES = 4
+THREADS = min(8, os.cpu_count() or 1)
+PREFETCHED_BATCHES = 2 * THREADS
 
 Batch = TypeVar("Batch")
 

@@ -30,7 +30,7 @@ class Split:
         self._files = [path / shard.name for shard in index.shards]
         self._starts = np.cumsum([0, *(shard.rows for shard in index.shards)])
         self._readers: dict[int, ArrayRecordReader] = {}
-        self._lock = threading.Lock()  # a reader serves one thread at a time
+        self._locks = [threading.Lock() for _ in self._files]  # a reader serves one thread at once
         for file, shard in zip(self._files, index.shards, strict=True):
             if not file.is_file():
                 raise InputError(f"{file} is missing. {REMEDY}")
@@ -61,20 +61,23 @@ class Split:
         if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):
             raise IndexError(f"{self} has only rows 0 to {len(self) - 1}")
         pixels = np.empty((len(rows), self.image_size, self.image_size, 3), np.uint8)
+        angles = self.angles[rows]
         shards = np.searchsorted(self._starts, rows, side="right") - 1
         for shard in np.unique(shards):
             places = np.flatnonzero(shards == shard)
             records = self._records(shard, rows[places] - self._starts[shard])
             for place, record in zip(places, records, strict=True):
                 features = tf_example_pb2.Example.FromString(record).features.feature
+                if features["angles"].float_list.value[:] != angles[place].ravel().tolist():
+                    raise InputError(f"{self._files[shard]} belongs to other data. {REMEDY}")
                 image = features["image"].bytes_list.value[0]
                 pixels[place] = np.frombuffer(image, np.uint8).reshape(pixels.shape[1:])
-        return Frames(pixels, self.angles[rows], self.known[rows])
+        return Frames(pixels, angles, self.known[rows])
 
     def _records(self, shard: int, positions: Rows) -> list[bytes]:
         file = self._files[shard]
         try:
-            with self._lock:
+            with self._locks[shard]:
                 if shard not in self._readers:
                     self._readers[shard] = ArrayRecordReader(
                         str(file.absolute()),

@@ -22,15 +22,20 @@ def describe(dataset: Dataset) -> str:
     """Counts and angle ranges. The text depends on the data alone, not on where it is."""
     total = sum(map(len, dataset.splits.values()))
     lines = [
-        f"{total} images of {dataset.image_size}x{dataset.image_size} px, "
+        f"{_count(total, 'image')} of {dataset.image_size}x{dataset.image_size} px, "
         f"kind {dataset.kind}, crop {dataset.crop}, fingerprint {dataset.fingerprint}"
     ]
     for name, split in dataset.splits.items():
-        lines.append(f"{name}: {len(split)} images, {len(split.subject_names)} subjects")
+        subjects = _count(len(split.subject_names), "subject")
+        lines.append(f"{name}: {_count(len(split), 'image')}, {subjects}")
         if alone := np.sum(np.bincount(split.subjects) == 1):
             lines[-1] += f" ({alone} with a single image)"
         lines += [f"  {direction}: {_span(split, direction)}" for direction in DIRECTIONS]
     return "\n".join(lines)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _span(split: Split, direction: str) -> str:
@@ -38,7 +43,7 @@ def _span(split: Split, direction: str) -> str:
     if not count:
         return "unknown"
     pitch, yaw = (f"{low:.1f} to {high:.1f}" for low, high in split.ranges()[direction])
-    share = f", known for {count} images" if count < len(split) else ""
+    share = f", known for {count} of {len(split)}" if count < len(split) else ""
     return f"pitch {pitch}, yaw {yaw} degrees{share}"
 
 
@@ -66,6 +71,6 @@ def with_arrows(frame: Frames, crop: str) -> Pixels:
         if frame.known[i]:
             tail = CELL * np.array([0.5, EYE_LINE if (crop, i) == ("face", GAZE) else 0.5])
             tip = tail + ARROW * geometry.direction(frame.angles[i])[:2]
-            ends = np.rint(np.stack([tail, tip]) * 2**_FRACTION_BITS).astype(int).tolist()
-            cv2.arrowedLine(picture, *ends, COLOURS[i], 2, cv2.LINE_AA, _FRACTION_BITS, 0.25)
+            start, end = np.rint(np.stack([tail, tip]) * 2**_FRACTION_BITS).astype(int).tolist()
+            cv2.arrowedLine(picture, start, end, COLOURS[i], 2, cv2.LINE_AA, _FRACTION_BITS, 0.25)
     return picture

@@ -1,6 +1,7 @@
 """Writing examples as a TFDS data set in ArrayRecord format, with its index."""
 
 import array
+import contextlib
 import hashlib
 import itertools
 import json
@@ -120,9 +121,20 @@ def _write_shards(examples: Iterator[Example], directory: Path, size: int) -> di
             logs[split].add(example)
             record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
             records.setdefault(split, []).append(record)
-        writer.add_examples(records)
-    writer.close_all()
+        with _as_os_error():
+            writer.add_examples(records)
+    with _as_os_error():
+        writer.close_all()
     return {name: logs[name] for name in SPLITS if name in logs}
+
+
+@contextlib.contextmanager
+def _as_os_error() -> Iterator[None]:
+    """ArrayRecord reports a full disk as a RuntimeError."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise OSError(f"Cannot write a shard ({error}). Check the free space.") from error
 
 
 def _tfds_writer(directory: Path, size: int, rows_per_shard: int) -> Any:

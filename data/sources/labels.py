@@ -4,9 +4,10 @@ import csv
 import io
 import itertools
 import math
+import operator
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
                 raise InputError(f"{where}: {column} is blank. Fill it in or remove the line.")
         lines.append(line)
         files.append(cells["file"])
-        subjects.append(unicodedata.normalize("NFC", cells["subject"]))
+        subjects.append(_subject(cells["subject"], where))
         splits.append(cells.get("split", ""))
         values.append([_number(cells.get(column, ""), where, column) for column in ANGLE_COLUMNS])
     if not lines:
@@ -73,20 +74,21 @@ def _column(heading: str) -> str:
     return next((column for column in COLUMNS if column.replace("_", "") == letters), heading)
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number, counted from `first`, and its cells."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for row in reader:
-        yield reader.line_num, [cell.strip() for cell in row]
+        yield first + reader.line_num - 1, [cell.strip() for cell in row]
 
 
-def _header(text: str, name: str) -> tuple[int, str, list[str]]:
-    """The line, separator and columns of the first row that names both `file` and `subject`."""
-    for line, row in enumerate(itertools.islice(io.StringIO(text, None), MAX_TITLE_LINES + 1), 1):
+def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
+    """Reads up to the row that names `file` and `subject`: its line, separator and columns."""
+    for line, text in enumerate(itertools.islice(lines, MAX_TITLE_LINES + 1), 1):
         for separator in SEPARATORS:
-            for _, headings in _rows(row, separator):
-                columns = [_column(heading) for heading in headings]
-                if "file" in columns and "subject" in columns:
-                    return line, separator, columns
+            _, headings = next(_rows([text], separator, line))
+            columns = [_column(heading) for heading in headings]
+            if "file" in columns and "subject" in columns:
+                return line, separator, columns
     raise InputError(
         f"{name} has no header with the columns file and subject. "
         f"Begin it with: {','.join(COLUMNS[:-1])}"
@@ -101,7 +103,8 @@ def _check_columns(columns: list[str], name: str, note: Note) -> None:
     for direction in DIRECTIONS:
         needed = [column for column in ANGLE_COLUMNS if column.startswith(direction)]
         missing = [column for column in needed if column not in columns]
-        alike = [column for column in others if direction in column.casefold()]
+        angle = re.compile(rf"{direction}.*(pitch|yaw)|(pitch|yaw).*{direction}|^(pitch|yaw)$")
+        alike = [column for column in others if angle.search(column.casefold())]
         if len(missing) == 1 or (missing and alike):
             hint = f"If {alike[0]!r} is meant, rename it" if alike else "Add it"
             raise InputError(f"{name} has no column {missing[0]}. {hint}.")
@@ -113,17 +116,13 @@ def _records(text: str, name: str, note: Note) -> Iterator[tuple[int, dict[str, 
     """The line number and the cells of each row that is not a title, a header or empty."""
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise InputError(f"{name} has more than {MAX_ROWS:,} lines. Prepare it in parts.")
+    lines = io.StringIO(text, newline=None)
     try:
-        line, separator, columns = _header(text, name)
+        header_line, separator, columns = _header(lines, name)
         _check_columns(columns, name, note)
         width = 1 + max(i for i, column in enumerate(columns) if column in COLUMNS)
-        body = "\n" * (line - 1) + "".join(
-            itertools.islice(io.StringIO(text, None), line - 1, None)
-        )
-        rows = _rows(body, separator)
-        header = next(row for _, row in rows if row)
-        for line, row in rows:
-            if not any(row) or row == header:
+        for line, row in _rows(lines, separator, header_line + 1):
+            if not any(row) or all(map(operator.eq, map(_column, row), columns)):
                 continue
             if len(row) < width or any(row[len(columns) :]):
                 raise InputError(
@@ -133,6 +132,14 @@ def _records(text: str, name: str, note: Note) -> Iterator[tuple[int, dict[str, 
             yield line, dict(zip(columns, row, strict=False))
     except csv.Error as error:
         raise InputError(f"{name} is not a CSV table ({error}). Check its quotes.") from error
+
+
+def _subject(cell: str, where: str) -> str:
+    """One spelling for names that look alike, so that one person does not become two."""
+    subject = " ".join(unicodedata.normalize("NFKC", cell).split())
+    if re.search(r"[\x00-\x1f]", cell):
+        raise InputError(f"{where}: subject {cell[:40]!r} holds a control character. Remove it.")
+    return subject
 
 
 def _number(cell: str, where: str, column: str) -> float:
