@@ -196,7 +196,7 @@ class Redirector:
         """Turns raw, labelled sources to the targets' labels, in each direction it controls."""
         for name in self.controls:
             index = DIRECTIONS.index(name)
-            options[f"source_{name}"] = np.degrees(source.angles[:, index])
+            options.setdefault(f"source_{name}", np.degrees(source.angles[:, index]))
             options[name] = np.degrees(target.angles[:, index])
         with warnings.catch_warnings(action="ignore", category=RangeWarning):
             return self.redirect(source.pixels, **options)

@@ -69,6 +69,14 @@ def export(workdir: Location, out: Location) -> Card:
     return model.card
 
 
+def import_checkpoint(file: Location, out: Location) -> Card:
+    """Writes an export from someone else's PyTorch checkpoint."""
+    require_unused(Path(out))
+    card, weights = estimator.import_sted(Path(file))
+    checkpoints.write_export(Path(out), card, weights)
+    return card
+
+
 def train_and_evaluate(config: ConfigDict, workdir: Location, data: Location | None = None) -> int:
     """Trains in `workdir`, or resumes there, with sample sheets. Returns the step reached."""
     configs.check(config)

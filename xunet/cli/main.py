@@ -17,6 +17,8 @@ COMMANDS = {
     "train": "train",
     "export": "export",
     "sample": "sample",
+    "import": "import_",
+    "download": "download",
 }
 
 

@@ -1,6 +1,7 @@
 """Gaze and head estimators: the thesis's two (tables 5.1 and 5.2), and a small one."""
 
 import functools
+from pathlib import Path
 
 from flax import nnx
 from ml_collections import ConfigDict
@@ -12,28 +13,30 @@ from xunet.data.shards import Dataset
 from xunet.devices import AXIS
 from xunet.errors import InputError
 from xunet.estimator import Estimator
+from xunet.geometry import FACE_SIZE
 from xunet.images import to_unit
 from xunet.losses import angular_losses
 from xunet.methods import jitter
 from xunet.methods.method import Method, describe
-from xunet.modules import builder
+from xunet.modules import builder, weights_of
 from xunet.perception.resnet import ResNetEstimator
 from xunet.perception.small import SmallEstimator
 from xunet.perception.vgg import VggEstimator
+from xunet.perception.weights import import_estimator, load_imagenet
 from xunet.training.task import Phase, Task, adam
 from xunet.types import DIRECTIONS, Array, Frames, Tree
 
 
-def build(config: ConfigDict, rngs: nnx.Rngs) -> nnx.Module:
+def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator | SmallEstimator:
     """The network, with random weights."""
     match config.model.network:
         case "vgg16":
             return VggEstimator(rngs=rngs)
         case "resnet50":
             return ResNetEstimator(rngs=rngs)
-        case "small":
+        case "small" if "width" in config.model:
             return SmallEstimator(config.data.image_size, config.model.width, rngs=rngs)
-    raise InputError("config.model.network must be vgg16, resnet50 or small.")
+    raise InputError("config.model.network must be vgg16 or resnet50, or small with a width.")
 
 
 def loss(
@@ -58,9 +61,7 @@ def task(config: ConfigDict, data: Dataset) -> Task:
         stream_frames, split, batch_size=config.train.batch_size, seed=config.seed, **config.data
     )
     model = build(config, nnx.Rngs(config.seed))
-    if config.model.imagenet:
-        from xunet.perception.weights import load_imagenet
-
+    if not isinstance(model, SmallEstimator) and config.model.imagenet:
         load_imagenet(model)
     phase = Phase(
         "estimator",
@@ -75,6 +76,23 @@ def wrap(card: Card, model: nnx.Module, weights: Tree) -> Estimator:
     """The trained network, ready to use."""
     make = builder(model)
     return Estimator(card, weights, lambda weights, images: make(weights)(images))
+
+
+def import_sted(file: Path) -> tuple[Card, Tree]:
+    """The card and the weights of one of ST-ED's estimators, which learnt from GazeCapture."""
+    network, model = import_estimator(file)
+    card = Card(
+        method=METHOD.name,
+        config={"model": {"network": network}},
+        crop="face",
+        image_size=FACE_SIZE,
+        equalised=True,
+        ranges={name: [[-90.0, 90.0]] * 2 for name in DIRECTIONS},
+        sampling={},
+        trained_on={"kind": "imported from ST-ED"},
+        supervised_by=[],
+    )
+    return card, weights_of(model)
 
 
 METHOD = Method("estimator", build, task, wrap)

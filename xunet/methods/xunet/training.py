@@ -4,11 +4,10 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from flax import nnx
 from ml_collections import ConfigDict
 
-from xunet import devices, images
+from xunet import devices, showcase
 from xunet.card import Card
 from xunet.data import pairs
 from xunet.data.shards import Dataset
@@ -19,7 +18,6 @@ from xunet.methods.method import Method, describe
 from xunet.methods.xunet import objective
 from xunet.methods.xunet.denoiser import Denoiser
 from xunet.methods.xunet.sampling import wrap
-from xunet.sheets import sheet
 from xunet.training.task import Phase, Task, adam
 from xunet.types import DIRECTIONS, Array, Pairs, Pixels, Tree
 
@@ -56,22 +54,16 @@ def _supervisor(config: ConfigDict, data: Dataset) -> Estimator | None:
 def _preview(card: Card, model: Denoiser, data: Dataset) -> Callable[[Tree], Pixels]:
     """Sheets of a few fixed pairs, of unseen people where there are any."""
     config, redirector = ConfigDict(card.config), wrap(card, model, {})
-    count, needs = min(SHEET_PAIRS, config.train.batch_size), config.model.controls
+    count = min(SHEET_PAIRS, config.train.batch_size)
     try:
-        split = data.split("val")
-        rows = pairs.fixed_pairs(split, count, 0, needs)
-    except InputError:
-        split = data.split("train")
-        rows = pairs.fixed_pairs(split, count, 0, needs)
-    source, target = (pairs.load(split, side, card.image_size, False) for side in rows)
-    real = np.stack([source.pixels, target.pixels], axis=1)
-    real = images.equalise(real) if card.equalised else real
+        frames = showcase.fixed_frames(redirector, data.split("val"), count, 0)
+    except InputError:  # no such split, or no pairs in it
+        frames = showcase.fixed_frames(redirector, data.split("train"), count, 0)
     steps = min(redirector.sampling().steps, config.train.sheet_steps)
 
     def preview(weights: Tree) -> Pixels:
         redirector.weights = devices.on_every_device(weights)
-        result = redirector.redirect_pairs(source, target, steps=steps)
-        return sheet(np.hstack([real, result[:, None]]), ["source", "target", "result"])
+        return showcase.pairs_sheet(redirector, frames[0], frames[1], steps=steps)
 
     return preview
 

@@ -1,0 +1,41 @@
+"""Flags and checks that several commands share."""
+
+import argparse
+from pathlib import Path
+
+from xunet.errors import InputError
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.strip("[]() ").split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not numbers separated by commas") from None
+
+
+def pitch_yaw(text: str) -> tuple[float, float]:
+    """Parses PITCH,YAW."""
+    numbers = _numbers(text)
+    if len(numbers) != 2:
+        raise argparse.ArgumentTypeError(f"{text!r} is not PITCH,YAW in degrees, such as 10,-20")
+    return numbers[0], numbers[1]
+
+
+def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
+    """How to sample."""
+    group = parser.add_argument_group("sampling (the defaults are the checkpoint's)")
+    group.add_argument(
+        "--w", type=_numbers, default=[None], help="guidance weight, or a list such as 0,2,4"
+    )
+    group.add_argument("--steps", type=int, help="denoising steps")
+    group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")
+    group.add_argument("--guidance", help="plain (the thesis's Eq. 4.13) or limited")
+    group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of pairs")
+
+
+def require_apart(out: Path, *inputs: Path | None) -> None:
+    """Refuses an output that is one of the inputs, or lies inside one."""
+    for path in filter(None, inputs):
+        same = out.exists() and path.exists() and out.samefile(path)
+        if same or out.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{out} would overwrite or lie in the input {path}. Change --out.")
