@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "train",
     "export": "export",
     "sample": "sample",
+    "evaluate": "evaluate",
     "import": "import_",
     "download": "download",
 }

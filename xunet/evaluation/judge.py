@@ -1,0 +1,75 @@
+"""Whether an estimator is fit to judge a model, and in which directions."""
+
+import numpy as np
+
+from xunet.card import Card
+from xunet.data.pairs import load, usable_rows
+from xunet.data.shards import Split
+from xunet.errors import InputError
+from xunet.estimator import Estimator
+from xunet.evaluation.protocol import Names
+from xunet.geometry import angular_error
+from xunet.types import DIRECTIONS, Angles, Array
+
+SAMPLE = 256  # real images on which an estimator proves itself, however few the pairs
+MARGIN = 0.95  # of a constant guess's error; luck alone gets an estimator below 1
+LEAST_SPREAD = 1.0  # degrees; labels that vary less prove nothing
+
+
+def degrees_between(a: Angles, b: Angles) -> Array:
+    """Eq. 4.9, with degrees in and out."""
+    return np.degrees(angular_error(np.radians(a), np.radians(b)))
+
+
+def require_compatible(model: Card, estimator: Card, crop: str, names: Names) -> None:
+    """Refuses what the cards alone rule out."""
+    model.require_crop(crop, names.model, names.data)
+    estimator.require_crop(crop, names.estimator, names.data)
+    if estimator.checksum in model.supervised_by:
+        raise InputError(
+            f"{names.estimator} supervised the training of {names.model}, so it cannot judge it. "
+            "Train another estimator for evaluation."
+        )
+    if model.equalised and not estimator.equalised:
+        raise InputError(
+            f"{names.model} makes equalised pictures, but {names.estimator} learnt from raw ones. "
+            "Train an estimator with --config.data.equalise=True."
+        )
+
+
+def left_out(estimator: Card, split: Split, names: Names) -> dict[str, str]:
+    """The directions that cannot be measured, each with the reason."""
+    reasons = {}
+    for name in DIRECTIONS:
+        if name not in estimator.ranges or not np.ptp(estimator.ranges[name], axis=1).any():
+            reasons[name] = "the estimator never learnt it"
+        elif name not in split.ranges():
+            reasons[name] = "the data does not label it"
+    if len(reasons) == len(DIRECTIONS):
+        raise InputError(
+            f"{names.estimator} reads no direction that {split} labels. "
+            "Use another estimator or other data."
+        )
+    return reasons
+
+
+def require_trained(
+    estimator: Estimator, direction: str, split: Split, model: Card, names: Names
+) -> None:
+    """Refuses an estimator that reads real images, at the model's size, as a constant would."""
+    rows = np.random.default_rng(0).permutation(usable_rows(split, [direction]))[:SAMPLE]
+    frames, index = (
+        load(split, rows, model.image_size, model.equalised),
+        DIRECTIONS.index(direction),
+    )
+    labels = np.degrees(frames.angles[:, index])
+    readings = estimator.read(frames.pixels, model.equalised)[:, index]
+    guesses = np.vstack([labels, labels.mean(0), readings.mean(0)])
+    constant = np.nanmin(degrees_between(guesses[:, None], labels).mean(1))
+    error = degrees_between(readings, labels).mean()
+    if not np.isfinite(error) or (constant >= LEAST_SPREAD and error > MARGIN * constant):
+        raise InputError(
+            f"{names.estimator} is untrained for {split}: its {direction} error on real images "
+            f"of {model.image_size} px is {error:.1f} degrees, and a constant guess has "
+            f"{constant:.1f}. Train it longer, or on data like this."
+        )
