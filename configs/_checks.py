@@ -42,7 +42,7 @@ RULES: dict[str, Rule] = {
     "model.dtype": _one_of("float32", "bfloat16"),
     "model.pose": _one_of("map", "vector"),
     "model.dropout": SHARE,
-    "diffusion.prediction": _one_of("noise", "velocity"),
+    "diffusion.prediction": _one_of("noise", "velocity", "image"),
     "diffusion.unconditional": SHARE,
     "diffusion.shift": ("within ±10", lambda value: abs(value) <= 10),
     "diffusion.scale": POSITIVE,

@@ -10,6 +10,8 @@ def get_config() -> ConfigDict:
     config = face.get_config()
     config.drawn_by_default = False
     config.data.image_size = 64
-    config.model.update(patch=4, channels=48, multipliers=(1, 2), attention_levels=(1,), reader=0)
+    config.model.update(
+        patch=4, channels=48, multipliers=(1, 1, 2), attention_levels=(2,), reader=0
+    )
     config.diffusion.update(shift=-2.0)
     return config

@@ -18,10 +18,10 @@ def get_config() -> ConfigDict:
         pose="vector",
         patch=4,
         channels=32,
-        multipliers=(1, 1, 2),
+        multipliers=(1, 1, 1, 1),
         blocks=1,
         embedding=64,
-        attention_levels=(2,),
+        attention_levels=(3,),
         heads=2,
         groups=8,
         dropout=0.0,
@@ -29,7 +29,7 @@ def get_config() -> ConfigDict:
         flow=True,
         reader=8,
     )
-    config.diffusion.update(prediction="velocity", residual=True, scale=3.0, shift=-4.0)
+    config.diffusion.update(prediction="image", residual=True, scale=3.0, shift=-4.0)
     config.loss.update(gaze=0.0, head=0.0, eye_weight=16.0)
     config.train.update(
         steps=12_000,

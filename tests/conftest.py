@@ -1,8 +1,58 @@
 import os
 import tempfile
 
+import hypothesis
 import jax
+import pytest
+from helpers import tiny
+
+import xunet
+from xunet.cli.main import main
+from xunet.data import shards
+from xunet.data.sources.drawn import examples
 
 jax.config.update("jax_num_cpu_devices", 4)
 CACHE = tempfile.TemporaryDirectory()
 os.environ["XUNET_CACHE"] = CACHE.name
+jax.config.update("jax_compilation_cache_dir", CACHE.name)  # so a repeated run compiles once
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    """Ten drawn people: eight to train on, one for validation and one for testing."""
+    path = tmp_path_factory.mktemp("drawn") / "data"
+    shards.write(examples(subjects=10, frames=4), path, kind="drawn", crop="face")
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, drawn):
+    """The work directory of four unbroken steps of the tiny face config."""
+    workdir = tmp_path_factory.mktemp("trained") / "run"
+    xunet.train_and_evaluate(
+        tiny("face", train__steps=4, train__checkpoint_every=2), workdir, drawn
+    )
+    return workdir
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs `xunet ...` in a scratch folder, and returns its output or else its one error line."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, fails=False):
+        words = [str(word) for word in words]
+        if not fails:
+            main(words)
+            return capsys.readouterr().out
+        with pytest.raises(SystemExit) as stop:
+            main(words)
+        code = stop.value.code
+        assert code
+        [line] = (code if isinstance(code, str) else capsys.readouterr().err).splitlines()
+        assert line.startswith("error: ")
+        return line
+
+    return run

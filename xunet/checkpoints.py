@@ -34,7 +34,7 @@ def checksum(tree: Tree) -> str:
     digest = hashlib.sha256()
     for name, array in sorted(_flat(tree).items()):
         digest.update(f"{name}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 
@@ -64,7 +64,7 @@ def restore(path: Path, like: dict[str, Tree]) -> dict[str, Tree]:
                 raise InputError(f"{damaged}: {key} should have the shape {array.shape}.")
         if checksum(found) != bytes(stored["checksums"][name]).hex():
             raise InputError(f"{damaged}: its checksum differs. Restore it from a copy.")
-        parts[name] = jax.tree.structure(like[name]).unflatten(found[key] for key in expected)
+        parts[name] = jax.tree.unflatten(jax.tree.structure(like[name]), map(found.get, expected))
     return parts
 
 

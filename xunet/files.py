@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+import filelock
 import platformdirs
 
 from xunet.errors import InputError
@@ -54,3 +55,11 @@ def whole_file(path: Path) -> Iterator[Path]:
         raise InputError(f"{path} is a folder. Name a file.")
     with _staged(path) as staged:
         yield staged
+
+
+def exclusive(directory: Path) -> contextlib.AbstractContextManager[object]:
+    """Keeps other commands out of `directory` until the block, or the process, ends."""
+    try:
+        return filelock.FileLock(directory / ".lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError(f"Another run is writing to {directory}. Wait, or stop it.") from error

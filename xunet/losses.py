@@ -1,4 +1,4 @@
-"""Losses that more than one method uses. Each runs inside a training step, on one device's share."""
+"""Losses shared by the methods. Each runs inside a training step, on one device's examples."""
 
 import jax
 import jax.numpy as jnp

@@ -13,7 +13,7 @@ def pixel_grid(size: int) -> Array:
 
 @jax.vmap
 def resample(image: Images, places: Array) -> Images:
-    """Bilinear values of images [B, H, H, C] at (column, row) `places`. The edges extend outwards."""
+    """Bilinear values of square images at (column, row) `places`. The edges extend outwards."""
     places = jnp.clip(places, 0, len(image) - 1)
     corner = jnp.minimum(jnp.floor(places), len(image) - 2)
     column, row = jnp.unstack(corner.astype(jnp.int32), axis=-1)

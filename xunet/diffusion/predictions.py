@@ -26,4 +26,9 @@ PREDICTIONS = {
         target=lambda x, noise, alpha, sigma: alpha * noise - sigma * x,
         recover=lambda z, output, alpha, sigma: alpha * z - sigma * output,
     ),
+    # x itself. A network narrower than its patches cannot carry their noise, and here need not.
+    "image": Prediction(
+        target=lambda x, noise, alpha, sigma: x,
+        recover=lambda z, output, alpha, sigma: output,
+    ),
 }

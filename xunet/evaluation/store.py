@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 from flax.traverse_util import flatten_dict
 
 from xunet.errors import InputError
 from xunet.evaluation.scoring import Scores
-from xunet.files import require_unused, whole_file
+from xunet.files import exclusive, require_unused, whole_file
 from xunet.redirector import Sampling
 
 SETUP = "setup.json"
@@ -102,9 +101,5 @@ def claim(out: Path, setup: dict[str, Any], chunks: range) -> Iterator[Store]:
         require_unused(out)
         write_text(out / SETUP, json.dumps(setup, indent=2))
     _require_same(out, setup)
-    try:
-        lock = filelock.FileLock(out / ".lock").acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise InputError(f"Another evaluation is writing to {out}. Wait, or stop it.") from error
-    with lock:
+    with exclusive(out):
         yield Store(out / "scores", chunks)

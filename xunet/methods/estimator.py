@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 from flax import nnx
 from ml_collections import ConfigDict
@@ -40,7 +41,7 @@ def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator 
 
 
 def loss(
-    model: nnx.Module, frozen: Tree, frames: Frames, keys: Array, *, augment: bool
+    model: Any, frozen: Tree, frames: Frames, keys: Array, *, augment: bool
 ) -> tuple[Array, dict[str, Array]]:
     """Gaze error plus head error, in degrees, over the labels that are known."""
     images, angles = to_unit(frames.pixels), frames.angles

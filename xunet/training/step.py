@@ -44,7 +44,8 @@ def make_step(task: Task, seed: int, half_life: int) -> Callable[..., tuple[Stat
         count = len(jax.tree.leaves(batch)[0])
         numbers = jax.lax.axis_index(AXIS) * count + jnp.arange(count)
         keys = randomness.example_keys(jax.random.fold_in(jax.random.key(seed), step), numbers)
-        weights, optimisers, scalars = state.weights, {}, {}
+        weights, optimisers = state.weights, {}
+        scalars: dict[str, Array] = {}
 
         def objective(parameters: Tree, index: int) -> tuple[Array, Tree]:
             model = build(weights | parameters)

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 from flax.traverse_util import flatten_dict
 
 from xunet import checkpoints
 from xunet.card import FILE_NAME, Card
 from xunet.errors import InputError
-from xunet.files import require_unused
+from xunet.files import exclusive, require_unused
 
 FREE_TO_CHANGE = (
     "config.train.steps",
@@ -52,11 +51,7 @@ def claim(workdir: Path, card: Card) -> Iterator[int]:
         card.write(workdir)
     elif Card.read(workdir).checksum:
         raise InputError(f"{workdir} is an export, not a work directory. Name a new --workdir.")
-    try:
-        lock = filelock.FileLock(workdir / ".lock").acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise InputError(f"Another run is training in {workdir}. Wait, or stop it.") from error
-    with lock:
+    with exclusive(workdir):
         step = max(checkpoints.saved_steps(workdir), default=0)
         if step:
             _require_same_run(workdir, card)

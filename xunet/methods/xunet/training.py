@@ -85,7 +85,10 @@ def task(config: ConfigDict, data: Dataset) -> Task:
     )
     model = Denoiser(config, nnx.Rngs(config.seed))
     loss = functools.partial(
-        objective.loss, config=config, crop=data.crop, estimate=supervisor and supervisor.apply
+        objective.loss,
+        config=config,
+        crop=data.crop,
+        estimate=supervisor.apply if supervisor else None,
     )
     in_reader = nnx.PathContains("reader")
     phases = [Phase("denoiser", nnx.Not(in_reader), adam(config.train), loss)]
@@ -97,7 +100,7 @@ def task(config: ConfigDict, data: Dataset) -> Task:
         phases,
         batches=lambda step: stream(start_step=step),
         epoch=len(pairs.usable_rows(split, config.model.controls)),
-        frozen=supervisor and supervisor.weights,
+        frozen=supervisor.weights if supervisor else None,
         preview=_preview(card, model, data),
     )
 

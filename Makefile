@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/python sample.py --w=4
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'error: xunet needs Python 3.11 or later. Try make PYTHON=python3.12.' >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: setup.py constraints.txt | $(BIN)/pip
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-dev: setup.py constraints.txt | $(BIN)/pip
+	$(PIP) --editable '.[dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,115 @@
+"""The training step: its gradients, whatever the devices, and its optimiser."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+from flax import nnx
+from helpers import random_weights, tiny
+
+from xunet import checkpoints, configs
+from xunet.data.shards import Dataset
+from xunet.devices import AXIS
+from xunet.losses import angular_losses, normalised
+from xunet.methods import estimator
+from xunet.methods.method import describe
+from xunet.methods.xunet import objective, training
+from xunet.methods.xunet.denoiser import Denoiser
+from xunet.modules import builder
+from xunet.training.step import initial_state, make_step
+from xunet.training.task import adam
+from xunet.types import DIRECTIONS
+
+
+@pytest.fixture(scope="module")
+def task(drawn, tmp_path_factory):
+    """The thesis's full objective on random weights. Its optimiser subtracts the gradient."""
+    data, teacher = Dataset(drawn), tmp_path_factory.mktemp("teacher") / "export"
+    small = configs.load("estimator_small")
+    small.data.update(image_size=16, equalise=True)
+    small.model.width = 2
+    _, weights = random_weights(lambda rngs: estimator.build(small, rngs))
+    checkpoints.write_export(teacher, describe(small, data, DIRECTIONS), weights)
+    config = tiny("thesis", loss__estimator=teacher, diffusion__unconditional=0.3)
+    task = training.task(config, data)
+    assert task.card.supervised_by == [checkpoints.checksum(weights)]
+    model, weights = random_weights(lambda rngs: Denoiser(config, rngs))
+    phase = dataclasses.replace(task.phases[0], optimiser=optax.sgd(1.0))
+    return dataclasses.replace(task, model=builder(model)(weights), phases=[phase])
+
+
+def gradients(task, devices):
+    state = jax.device_get(initial_state(task))
+    copies = jax.tree.map(lambda x: np.stack([x] * devices), (state, jax.device_get(task.frozen)))
+    batch = jax.tree.map(lambda x: x.reshape(devices, -1, *x.shape[1:]), next(task.batches(0)))
+    after, scalars = jax.device_get(make_step(task, 0, 100)(*copies, batch, np.int32(0)))
+    change = [(state.weights[name] - x[-1]).ravel() for name, x in after.weights.items()]
+    return np.concatenate(change), scalars
+
+
+@pytest.fixture(scope="module")
+def on_one_device(task):
+    return gradients(task, 1)
+
+
+@pytest.mark.parametrize("devices", [2, 4])
+def test_several_devices_give_the_gradients_of_one(task, on_one_device, devices):
+    (expected, wanted), (found, scalars) = on_one_device, gradients(task, devices)
+    assert np.linalg.norm(expected) > 0.1
+    assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
+    for name in ("denoiser/loss", "denoiser/gaze", "denoiser/head"):
+        np.testing.assert_allclose(scalars[name], wanted[name][0], rtol=1e-4)
+
+
+def test_gradients_are_finite_at_both_ends_of_the_schedule(task, monkeypatch):
+    monkeypatch.setattr(objective, "cosine_logsnr", lambda *_: jnp.array([20.0, -20, 20, -20]))
+    found, _ = gradients(task, 1)
+    assert np.isfinite(found).all()
+    assert found.any()
+
+
+def test_eq_5_4_is_one_with_the_gradient_of_the_logarithm():
+    def term(losses):
+        return jax.vmap(normalised, axis_name=AXIS)(losses).mean()
+
+    value, slope = jax.value_and_grad(term)(jnp.array([2.0, 6.0]))
+    assert value == pytest.approx(1)
+    np.testing.assert_allclose(slope, 1 / 8)
+
+
+def test_angular_losses_count_known_labels_only_and_are_smooth_at_zero():
+    wanted, counted = jnp.zeros((2, 1, 2, 2)), jnp.array([[[True, False]], [[False, False]]])
+
+    def losses(read):
+        return jax.vmap(angular_losses, axis_name=AXIS)(read, wanted, counted).mean(0)
+
+    np.testing.assert_allclose(losses(wanted.at[..., 1].set(np.radians(10))), [10, 0], atol=1e-4)
+    assert np.isfinite(jax.grad(lambda read: normalised_sum(losses(read)))(wanted)).all()
+
+
+def normalised_sum(losses):
+    return jax.vmap(normalised, axis_name=AXIS)(losses[None]).sum()
+
+
+def test_adam_warms_up_and_halves():
+    train = tiny("thesis", train__warmup_steps=4, train__halve_every=6).train
+    assert train.betas == (0.9, 0.99)
+    optimiser, x, rates = adam(train), jnp.ones(()), []
+    state = optimiser.init(x)
+    for _ in range(7):
+        update, state = optimiser.update(x, state)
+        rates.append(-update / train.learning_rate)
+    np.testing.assert_allclose(rates, [0.25, 0.5, 0.75, 1, 1, 1, 0.5], rtol=1e-4)
+
+
+def test_the_average_moves_halfway_in_one_half_life(task):
+    model = nnx.Linear(1, 1, use_bias=False, kernel_init=nnx.initializers.zeros, rngs=nnx.Rngs(0))
+    phase = dataclasses.replace(task.phases[0], loss=lambda m, *_: (-m.kernel[0, 0], {}))
+    toy = dataclasses.replace(task, model=model, phases=[phase])
+    state = jax.tree.map(lambda x: np.stack([x] * 2), initial_state(toy))
+    state, _ = make_step(toy, 0, half_life=6)(state, None, np.zeros((2, 3)), np.int32(10_000))
+    np.testing.assert_allclose(state.weights["kernel"], 1)
+    np.testing.assert_allclose(state.average["kernel"], 0.5)
