@@ -45,7 +45,7 @@ RULES: dict[str, Rule] = {
     "diffusion.prediction": _one_of("noise", "velocity", "image"),
     "diffusion.unconditional": SHARE,
     "diffusion.shift": ("within ±10", lambda value: abs(value) <= 10),
-    "diffusion.scale": POSITIVE,
+    "loss.norm": _one_of("l1", "l2"),
     "loss.eye_weight": POSITIVE,
     "train.betas": (
         "two numbers below 1",

@@ -1,17 +1,35 @@
-"""Our recipe, scaled down for the Columbia eyes."""
+"""Our recipe, scaled down to the Columbia eyes and a CPU. docs/results.md has its scores.
+
+    python train.py --config=configs/columbia.py --data=datasets/columbia \\
+        --estimator=runs/teacher --workdir=runs/columbia
+"""
 
 from ml_collections import ConfigDict
 
-from xunet.configs import face
+from xunet.configs import gazecapture
 
 
 def get_config() -> ConfigDict:
-    """Draft."""
-    config = face.get_config()
-    config.drawn_by_default = False
-    config.data.image_size = 64
+    """Only sizes and the schedule change, and the pixels stay raw."""
+    config = gazecapture.get_config()
+    config.data.update(image_size=64, equalise=False)
     config.model.update(
-        patch=4, channels=48, multipliers=(1, 1, 2), attention_levels=(2,), reader=0
+        patch=4,
+        channels=32,
+        multipliers=(1, 1, 2),
+        blocks=1,
+        embedding=64,
+        attention_levels=(2,),
+        heads=2,
+        groups=8,
     )
-    config.diffusion.update(shift=-2.0)
+    config.train.update(
+        steps=10_000,
+        batch_size=16,
+        learning_rate=2e-3,
+        warmup_steps=200,
+        halve_every=3_000,
+        checkpoint_every=1_000,
+        sheet_every=2_000,
+    )
     return config

@@ -34,10 +34,16 @@ def get_config() -> ConfigDict:
     config.diffusion = {
         "prediction": "noise",
         "unconditional": 0.1,
-        "residual": False,
-        "scale": 1.0,
         "shift": 0.0,
     }
-    config.loss = {"estimator": "", "gaze": 0.5, "head": 0.5, "eye_weight": 1.0}
+    config.loss = {
+        "norm": "l2",
+        "eye_weight": 1.0,
+        "fade": 0.0,
+        "estimator": "",
+        "gaze": 0.5,
+        "head": 0.5,
+        "features": 0.0,
+    }
     config.sampling = {"sampler": "ancestral", "steps": 128, "w": 4.0, "guidance": "plain"}
     return config.lock()

@@ -8,7 +8,7 @@ from helpers import random_weights, tiny
 from plain_xunet import PlainXUNet
 
 from xunet import configs, randomness
-from xunet.methods.xunet.denoiser import Denoiser, conditions, drop
+from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.model.blocks import Residual
 from xunet.model.sizes import Sizes
 from xunet.modules import builder, weights_of
@@ -30,9 +30,9 @@ def network(config):
     @jax.jit
     def run(weights, request, z, logsnr, dropped):
         model = builder(abstract)(weights)
-        condition, anchor = conditions(request, config, "face")
+        condition = condition_of(request, config, "face")
         condition = drop(condition, dropped, randomness.example_keys(jax.random.key(0), KEYS))
-        return model(z, logsnr, condition, model.begin(condition), anchor), condition.source
+        return model(z, logsnr, condition, model.begin(condition)), condition.source
 
     return weights, lambda *arguments: run(weights, *arguments)
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from flax import nnx
 from ml_collections import ConfigDict
@@ -19,6 +19,14 @@ from xunet.types import Tree
 Tool = TypeVar("Tool")
 
 
+class Stored(NamedTuple):
+    """A trained model. `model` has the structure and `weights` the values."""
+
+    card: Card
+    model: nnx.Module
+    weights: Tree
+
+
 @dataclasses.dataclass(frozen=True)
 class Method(Generic[Tool]):
     """How to build a kind of model, train it, and wrap it for use."""
@@ -28,14 +36,18 @@ class Method(Generic[Tool]):
     task: Callable[[ConfigDict, Dataset], Task]
     wrap: Callable[[Card, Any, Tree], Tool]
 
-    def load(self, directory: Path) -> Tool:
+    def restore(self, directory: Path) -> Stored:
         """The model in an export, or at a work directory's newest checkpoint."""
         card = Card.read(directory)
         if card.method != self.name:
             raise InputError(f"{directory} holds the method {card.method}; {self.name} is needed.")
         model = nnx.eval_shape(lambda: self.build(ConfigDict(card.config), nnx.Rngs(0)))
         card, weights = checkpoints.read_weights(directory, card, weights_of(model))
-        return self.wrap(card, model, weights)
+        return Stored(card, model, weights)
+
+    def load(self, directory: Path) -> Tool:
+        """The same, ready to use."""
+        return self.wrap(*self.restore(directory))
 
 
 def describe(

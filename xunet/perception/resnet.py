@@ -122,3 +122,8 @@ class ResNetEstimator(nnx.Module):
         mapped axis and updates the running ones. Without, it uses the running ones.
         """
         return self.fc(self.trunk(images, axis_name)).reshape(-1, 2, 2)
+
+    def with_features(self, images: Images) -> tuple[Angles, list[jax.Array]]:
+        """The angles, and the pooled activations that they are read from."""
+        pooled = self.trunk(images, None)
+        return self.fc(pooled).reshape(-1, 2, 2), [pooled]

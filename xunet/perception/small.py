@@ -2,7 +2,7 @@
 
 from flax import nnx
 
-from xunet.types import Angles, Images
+from xunet.types import Angles, Array, Images
 
 GRID = 4  # the size of the last feature map
 
@@ -25,8 +25,15 @@ class SmallEstimator(nnx.Module):
 
     def __call__(self, images: Images, axis_name: str | None = None) -> Angles:
         """Radians, [B, 2 (gaze, head), 2 (pitch, yaw)], whatever the brightness and contrast."""
+        return self.with_features(images)[0]
+
+    def with_features(self, images: Images) -> tuple[Angles, list[Array]]:
+        """The angles, and the activations of every convolution."""
         h = images - images.mean((1, 2), keepdims=True)
         h = h / ((h * h).mean((1, 2, 3), keepdims=True) + 1e-3) ** 0.5
+        features = []
         for conv in self.convs:
             h = nnx.swish(conv(h))
-        return self.out(nnx.swish(self.hidden(h.reshape(len(h), -1)))).reshape(-1, 2, 2)
+            features.append(h)
+        angles = self.out(nnx.swish(self.hidden(h.reshape(len(h), -1))))
+        return angles.reshape(-1, 2, 2), features

@@ -53,9 +53,14 @@ class VggEstimator(nnx.Module):
 
     def __call__(self, images: Images, axis_name: str | None = None) -> Angles:
         """[B, 2 (gaze, head), 2]. There is no batch norm, so `axis_name` changes nothing."""
+        return self.with_features(images)[0]
+
+    def with_features(self, images: Images) -> tuple[Angles, list[jax.Array]]:
+        """The angles, and the activations that end the five stages."""
         if (size := min(images.shape[1:3])) < 32:
             raise InputError(f"VGG-16 cannot read {size} px images. Use 32 px or more.")
-        h = _halve(self.trunk(images)[-1]).mean(axis=(1, 2))
+        features = self.trunk(images)
+        h = _halve(features[-1]).mean(axis=(1, 2))
         h = nnx.leaky_relu(self.fc1(h), 0.2)
         h = nnx.leaky_relu(self.fc2(h), 0.2)
-        return (jnp.pi / 2 * jnp.tanh(self.fc3(h))).reshape(-1, 2, 2)
+        return (jnp.pi / 2 * jnp.tanh(self.fc3(h))).reshape(-1, 2, 2), features

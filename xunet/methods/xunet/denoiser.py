@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 from ml_collections import ConfigDict
@@ -10,17 +9,13 @@ from ml_collections import ConfigDict
 from xunet import randomness
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import LOGSNR_MAX, LOGSNR_MIN, alpha_sigma
-from xunet.methods.xunet.anchor import Anchor, aligned_source, anchor_at
+from xunet.methods.xunet import warps
 from xunet.model.embeddings import POSE_EMBEDDINGS, SOURCE, TARGET
 from xunet.model.sizes import Sizes
 from xunet.model.trunk import Stream, XUNet
 from xunet.perception.small import SmallEstimator
 from xunet.redirector import Request
-from xunet.resampling import pixel_grid, resample
-from xunet.types import DIRECTIONS, Angles, Array, Images
-
-FLOW_CELL = 4  # pixels per flow vector, each way
-FLOW_UNIT = 1 / 8  # an output of 1 moves a pixel by this share of the width
+from xunet.types import DIRECTIONS, HEAD, Angles, Array, Images
 
 
 class Condition(NamedTuple):
@@ -45,9 +40,13 @@ def drop(condition: Condition, dropped: Array, keys: Array) -> Condition:
 
 
 class Output(NamedTuple):
-    """`raw` is the prediction for x - `offset`, and `x` is the x̂ that follows."""
+    """With a flow, `offset` is the moved source, less the share `fade`; without, it is zero.
+
+    `raw` is the network's prediction for x - `offset`, and `x` is the x̂ that follows.
+    """
 
     raw: Images
+    fade: Array
     offset: Images
     x: Images
 
@@ -72,7 +71,7 @@ class Denoiser(nnx.Module):
             groups=model.groups,
             dropout=model.dropout,
             inputs=6 if self.source_channels else 3,
-            outputs=5 if self.flow else 3,
+            outputs=6 if self.flow else 3,
             dtype=model.dtype,
         )
         self.trunk = XUNet(sizes, rngs)
@@ -101,33 +100,23 @@ class Denoiser(nnx.Module):
         logsnr: Array,
         condition: Condition,
         source: Stream,
-        anchor: Anchor,
         keys: Array | None = None,
     ) -> Output:
         """Denoises z at `logsnr` [B], given `source = begin(condition)`."""
         output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys))
-        raw, offset = output[..., :3], jnp.zeros_like(z)
+        raw, fade, offset = output[..., :3], jnp.zeros(()), jnp.zeros_like(z)
         if self.flow:
-            moved = anchor.encode(_move(condition.aligned, output[..., 3:]))
-            offset = jnp.where(condition.present[:, None, None, None], moved, 0)
+            flow, fade = jnp.split(warps.smooth(output[..., 3:]), [2], axis=-1)
+            offset = (1 - fade) * warps.move(condition.aligned, flow)
         alpha, sigma = alpha_sigma(logsnr)
         rest = PREDICTIONS[self.prediction].recover(z - alpha * offset, raw, alpha, sigma)
-        return Output(raw, offset, offset + rest)
+        return Output(raw, fade, offset, offset + rest)
 
 
-def _move(image: Images, flow: Array) -> Images:
-    """The image's own pixels, moved along the smoothed `flow`."""
-    count, size = image.shape[:2]
-    coarse = jax.image.resize(flow, (count, size // FLOW_CELL, size // FLOW_CELL, 2), "linear")
-    smooth = jax.image.resize(coarse, flow.shape, "linear")
-    return resample(image, pixel_grid(size) + FLOW_UNIT * size * smooth)
-
-
-def conditions(request: Request, config: ConfigDict, crop: str) -> tuple[Condition, Anchor]:
-    """What a request tells the network, and what the diffusion is measured from."""
-    aligned = aligned_source(request, config, crop)
-    present = jnp.ones(len(aligned), bool)
-    condition = Condition(
-        request.source, aligned, request.source_angles, request.target_angles, present
-    )
-    return condition, anchor_at(aligned, config)
+def condition_of(request: Request, config: ConfigDict, crop: str) -> Condition:
+    """What a request tells the network. Only a face crop has the geometry to be turned."""
+    source, source_angles, target_angles = request
+    aligned = source
+    if crop == "face" and "head" in config.model.controls:
+        aligned = warps.turn_head(source, source_angles[:, HEAD], target_angles[:, HEAD])
+    return Condition(source, aligned, source_angles, target_angles, jnp.ones(len(source), bool))

@@ -1,7 +1,7 @@
 """Algorithm 4.1: the loss of one batch of pairs."""
 
-import math
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,10 +13,12 @@ from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
 from xunet.images import to_unit
 from xunet.losses import angular_losses, normalised
 from xunet.methods import jitter
-from xunet.methods.xunet.denoiser import Denoiser, conditions, drop
+from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.redirector import Request
 from xunet.resampling import pixel_grid
 from xunet.types import HEAD, Angles, Array, Images, Pairs, Tree
+
+Reading = Callable[[Images], tuple[Angles, list[Array]]]
 
 EYE_CENTRES = (-32.6, 32.6), (-30.0, -30.0)  # x and y in the head's frame, mm
 EYE_REACH = 0.1, 0.06  # half the width and height of the weighted patch, in image widths
@@ -41,6 +43,21 @@ def _example(pairs: Pairs, keys: Array, augment: bool) -> tuple[Request, Images]
     return Request(source, source_angles, target_angles), target
 
 
+def _distance(difference: Array, norm: str) -> Array:
+    """The square, or the size rounded off at zero, which blurs less where the target is unsure."""
+    return difference**2 if norm == "l2" else jnp.sqrt(difference**2 + 1e-4)
+
+
+def _estimator_terms(read: Reading, recovered: Images, target: Images) -> dict[str, Array]:
+    """Eq. 4.10 and 4.11, and the distance between the estimator's features of the two."""
+    (angles, features), (true_angles, true_features) = read(recovered), read(target)
+    gaze, head = angular_losses(angles, true_angles, jnp.ones((len(target), 2), bool))
+    layers = jnp.stack(
+        [jnp.abs(a - b).mean() for a, b in zip(features, true_features, strict=True)]
+    )
+    return {"gaze": gaze, "head": head, "features": layers}
+
+
 def loss(
     model: Denoiser,
     frozen: Tree,
@@ -49,36 +66,31 @@ def loss(
     *,
     config: ConfigDict,
     crop: str,
-    estimate: Callable[[Tree, Images], Angles] | None = None,
+    estimator: Callable[[Tree], Any] | None = None,
 ) -> tuple[Array, dict[str, Array]]:
     """Eq. 4.6 alone or, given an estimator, Eq. 4.12 in the form of Eq. 5.4."""
     augment_keys, time_keys, noise_keys, *rest = randomness.split(keys, 6)
-    request, target = _example(pairs, augment_keys, config.train.augment)
+    request, x = _example(pairs, augment_keys, config.train.augment)
     logsnr = cosine_logsnr(randomness.uniform(time_keys), config.diffusion.shift)
-    noise = randomness.normal(noise_keys, target.shape[1:])
+    noise = randomness.normal(noise_keys, x.shape[1:])
     mask_keys, source_keys, dropout_keys = rest
-    condition, anchor = conditions(request, config, crop)
     dropped = randomness.uniform(mask_keys) < config.diffusion.unconditional
-    condition = drop(condition, dropped, source_keys)
+    condition = drop(condition_of(request, config, crop), dropped, source_keys)
 
-    x = anchor.encode(target)
     source = model.begin(condition, dropout_keys)
-    output = model(diffuse(x, noise, logsnr), logsnr, condition, source, anchor, dropout_keys)
+    output = model(diffuse(x, noise, logsnr), logsnr, condition, source, dropout_keys)
     right = PREDICTIONS[model.prediction].target(x - output.offset, noise, *alpha_sigma(logsnr))
-    errors = (output.raw - right) ** 2
-    if crop == "face" and not math.isclose(config.loss.eye_weight, 1):
+    weights = jnp.ones(())
+    if crop == "face" and config.loss.eye_weight != 1:
         weigh = jax.vmap(eye_weights, (0, None, None))
-        errors *= weigh(request.target_angles[:, HEAD], x.shape[1], config.loss.eye_weight)
-    denoising = errors.mean()
-    if estimate is None:
-        return denoising, {"loss": denoising}
+        weights = weigh(request.target_angles[:, HEAD], x.shape[1], config.loss.eye_weight)
+    denoising = jnp.mean(weights * _distance(output.raw - right, config.loss.norm))
 
-    recovered = jnp.clip(anchor.decode(output.x), -1, 1)
-    counted = jnp.ones((len(x), 2), bool)
-    gaze, head = angular_losses(estimate(frozen, recovered), estimate(frozen, target), counted)
-    total = (
-        normalised(denoising)
-        + config.loss.gaze * normalised(gaze)
-        + config.loss.head * normalised(head)
-    )
-    return total, {"loss": denoising, "gaze": gaze, "head": head}
+    total, terms = denoising, {}
+    if estimator:
+        terms = _estimator_terms(estimator(frozen).with_features, jnp.clip(output.x, -1, 1), x)
+        others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
+        total = normalised(denoising) + sum(others)
+    if config.loss.fade:
+        total += config.loss.fade * jnp.mean(output.fade**2)
+    return total, {"loss": denoising} | {name: term.mean() for name, term in terms.items()}

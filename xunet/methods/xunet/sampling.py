@@ -8,7 +8,7 @@ from xunet.card import Card
 from xunet.diffusion.guidance import GUIDANCES
 from xunet.diffusion.samplers import SAMPLERS, sample
 from xunet.estimator import Estimator
-from xunet.methods.xunet.denoiser import Denoiser, conditions, drop
+from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.modules import builder
 from xunet.redirector import Redirector, Request, Sampling
 from xunet.types import Array, Images, Tree
@@ -18,24 +18,22 @@ def generate(
     model: Denoiser, config: ConfigDict, crop: str, request: Request, keys: Array, how: Sampling
 ) -> Images:
     """Samples the targets. With w = 0 the unconditional branch is not run."""
-    condition, anchor = conditions(request, config, crop)
+    condition = condition_of(request, config, crop)
     source = model.begin(condition)
 
     def denoise(z: Images, logsnr: Array, keys: Array) -> Images:
         levels = jnp.full(len(z), logsnr)
-        conditional = model(z, levels, condition, source, anchor).x
+        conditional = model(z, levels, condition, source).x
 
         def guided() -> Images:
             blank = drop(condition, jnp.ones(len(z), bool), keys)
-            unconditional = model(z, levels, blank, model.begin(blank), anchor).x
+            unconditional = model(z, levels, blank, model.begin(blank)).x
             return GUIDANCES[how.guidance](conditional, unconditional, how.w, logsnr)
 
-        return anchor.clip(jax.lax.cond(how.w == 0, lambda: conditional, guided))
+        return jnp.clip(jax.lax.cond(how.w == 0, lambda: conditional, guided), -1, 1)
 
     shape = request.source.shape[1:]
-    return anchor.decode(
-        sample(denoise, shape, keys, how.sampler, how.steps, config.diffusion.shift)
-    )
+    return sample(denoise, shape, keys, how.sampler, how.steps, config.diffusion.shift)
 
 
 def wrap(card: Card, model: Denoiser, weights: Tree) -> Redirector:

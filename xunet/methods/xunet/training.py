@@ -12,32 +12,32 @@ from xunet.card import Card
 from xunet.data import pairs
 from xunet.data.shards import Dataset
 from xunet.errors import InputError
-from xunet.estimator import Estimator
 from xunet.methods import estimator
-from xunet.methods.method import Method, describe
+from xunet.methods.method import Method, Stored, describe
 from xunet.methods.xunet import objective
 from xunet.methods.xunet.denoiser import Denoiser
 from xunet.methods.xunet.sampling import wrap
+from xunet.modules import builder
 from xunet.training.task import Phase, Task, adam
 from xunet.types import DIRECTIONS, Array, Pairs, Pixels, Tree
 
 SHEET_PAIRS = 4
 
 
-def _supervisor(config: ConfigDict, data: Dataset) -> Estimator | None:
-    """The frozen estimator of the gaze and head losses, if the config has them."""
-    needed = [name for name in DIRECTIONS if config.loss[name]]
+def _supervisor(config: ConfigDict, data: Dataset) -> Stored | None:
+    """The frozen estimator of the gaze, head and feature losses, if the config has them."""
+    terms = [name for name in (*DIRECTIONS, "features") if config.loss[name]]
     path = config.loss.estimator
-    if not needed:
+    if not terms:
         if path:
             raise InputError("The estimator would go unused. Set config.loss.gaze or loss.head.")
         return None
     if not path:
         raise InputError(
-            "The gaze and head losses need an estimator. Train one (--config=estimator_vgg) and "
-            "give --estimator=DIR, or do without: --config.loss.gaze=0 --config.loss.head=0."
+            "This config's losses need an estimator. Train one (docs/training.md) and give "
+            f"--estimator=DIR, or do without: {' '.join(f'--config.loss.{n}=0' for n in terms)}"
         )
-    supervisor = estimator.METHOD.load(Path(path))
+    supervisor = estimator.METHOD.restore(Path(path))
     card = supervisor.card
     card.require_crop(data.crop, path, str(data.path))
     for field, value in (("image_size", card.image_size), ("equalise", card.equalised)):
@@ -46,7 +46,7 @@ def _supervisor(config: ConfigDict, data: Dataset) -> Estimator | None:
                 f"{path} was trained with data.{field} = {value}, but this config has "
                 f"{config.data[field]}. Train the estimator with the same."
             )
-    if unread := [name for name in needed if name not in card.ranges]:
+    if unread := [name for name in DIRECTIONS if name in terms and name not in card.ranges]:
         raise InputError(f"{path} never learnt the {unread[0]}. Set config.loss.{unread[0]}=0.")
     return supervisor
 
@@ -88,7 +88,7 @@ def task(config: ConfigDict, data: Dataset) -> Task:
         objective.loss,
         config=config,
         crop=data.crop,
-        estimate=supervisor.apply if supervisor else None,
+        estimator=builder(supervisor.model) if supervisor else None,
     )
     in_reader = nnx.PathContains("reader")
     phases = [Phase("denoiser", nnx.Not(in_reader), adam(config.train), loss)]

@@ -1,0 +1,20 @@
+"""A first run: minutes on a CPU, with no data or estimator of your own.
+
+    python train.py --config=configs/demo.py --workdir=runs/demo
+
+Without --data it draws faces to train on. It takes any data of 64 px or more.
+"""
+
+from ml_collections import ConfigDict
+
+from xunet.configs import columbia
+
+
+def get_config() -> ConfigDict:
+    """Our small recipe without the estimator's losses. It learns to read the source's angles."""
+    config = columbia.get_config()
+    config.drawn_by_default = True
+    config.model.reader = 8
+    config.loss.update(gaze=0.0, head=0.0, features=0.0, fade=0.0)
+    config.train.update(steps=1_500, halve_every=750, checkpoint_every=500, sheet_every=500)
+    return config
