@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Trains and evaluates one row of docs/results.md. Running it again resumes.
+#   benchmarks/columbia.sh ROW EYES
+# EYES is the folder or zip of eye crops. Everything is written under $OUT (runs/columbia).
+set -euo pipefail
+usage="usage: $0 ROW EYES (docs/results.md lists the rows)"
+row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
+
+teacher=(--estimator="$out/teacher")
+short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
+supervised=("${short[@]}" "${teacher[@]}")
+sampling=(--pairs=192 --leakage-pairs=0)
+case $row in
+  ours) training=(--config=columbia "${teacher[@]}") sampling=(--w=0,4) ;;
+  thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=64 --leakage-pairs=0 --w=1) ;;
+  thesis-noise-only)
+    training=(--config=columbia_thesis --config.loss.{gaze,head}=0 --config.train.steps=4000)
+    sampling=(--pairs=64 --leakage-pairs=0 --w=1) ;;
+  short) training=("${supervised[@]}") ;;
+  no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
+  no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
+  no-flow) training=("${supervised[@]}" --config.model.flow=False) ;;
+  no-source-channels) training=("${supervised[@]}" --config.model.source_channels=False) ;;
+  no-image-prediction) training=("${supervised[@]}" --config.diffusion.prediction=noise) ;;
+  no-shift) training=("${supervised[@]}" --config.diffusion.shift=0) ;;
+  no-l1) training=("${supervised[@]}" --config.loss.norm=l2) ;;
+  no-angle-losses) training=("${supervised[@]}" --config.loss.{gaze,head}=0) ;;
+  no-feature-loss) training=("${supervised[@]}" --config.loss.features=0) ;;
+  no-fade-cost) training=("${supervised[@]}" --config.loss.fade=0) ;;
+  no-augmentation) training=("${supervised[@]}" --config.train.augment=False) ;;
+  *) echo "$usage" >&2 && exit 2 ;;
+esac
+
+estimator() {
+  [ -d "$out/$1" ] && return
+  xunet train --config=estimator_small --data="$out/data" --workdir="$out/$1-run" "${@:2}"
+  xunet export "$out/$1-run" --out="$out/$1"
+}
+[ -d "$out/data" ] || xunet prepare folder "$eyes" --crop=eye --out="$out/data"
+estimator judge
+estimator teacher --config.seed=1 --config.model.width=12
+
+time xunet train "${training[@]}" --data="$out/data" --workdir="$out/$row"
+xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/judge" \
+  --out="$out/$row-results" "${sampling[@]}"
