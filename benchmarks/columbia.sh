@@ -14,7 +14,7 @@ case $row in
   ours) training=(--config=columbia "${teacher[@]}") sampling=(--w=0,4) ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=64 --leakage-pairs=0 --w=1) ;;
   thesis-noise-only)
-    training=(--config=columbia_thesis --config.loss.{gaze,head}=0 --config.train.steps=4000)
+    training=(--config=columbia_thesis --config.loss.{gaze,head}=0 --config.train.steps=3700)
     sampling=(--pairs=64 --leakage-pairs=0 --w=1) ;;
   short) training=("${supervised[@]}") ;;
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;

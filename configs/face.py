@@ -15,6 +15,6 @@ def get_config() -> ConfigDict:
     config.data.image_size = 128
     config.model.update(multipliers=(1, 1, 1, 1), attention_levels=(3,))
     config.train.update(
-        steps=8_000, batch_size=8, halve_every=2_500, checkpoint_every=1_000, sheet_every=1_000
+        steps=4_000, batch_size=8, halve_every=1_200, checkpoint_every=1_000, sheet_every=1_000
     )
     return config

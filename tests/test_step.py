@@ -36,6 +36,7 @@ def task(drawn, tmp_path_factory):
     config = tiny("thesis", loss__estimator=teacher, diffusion__unconditional=0.3)
     task = training.task(config, data)
     assert task.card.supervised_by == [checkpoints.checksum(weights)]
+    assert str(teacher) not in str(task.card)
     model, weights = random_weights(lambda rngs: Denoiser(config, rngs))
     phase = dataclasses.replace(task.phases[0], optimiser=optax.sgd(1.0))
     return dataclasses.replace(task, model=builder(model)(weights), phases=[phase])

@@ -83,6 +83,7 @@ def task(config: ConfigDict, data: Dataset) -> Task:
     card = describe(
         config, data, config.model.controls, [supervisor.card.checksum] if supervisor else []
     )
+    card.config["loss"]["estimator"] = ""  # exports are shared, and a path may name its owner
     model = Denoiser(config, nnx.Rngs(config.seed))
     loss = functools.partial(
         objective.loss,
