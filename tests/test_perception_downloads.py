@@ -10,6 +10,7 @@ import threading
 import numpy as np
 import pytest
 
+from xunet.downloads import download_all
 from xunet.errors import InputError
 from xunet.perception import downloads
 from xunet.perception.lpips import load_lpips
@@ -91,11 +92,9 @@ def test_the_hub_gets_no_token_and_no_telemetry(monkeypatch):
     assert asked == [(HUB_FILE.revision, False, "1")]
 
 
-def test_download_all_gets_what_it_can_and_names_the_rest(file, tmp_path, monkeypatch):
+def test_download_all_gets_what_it_can_and_names_the_rest(file, tmp_path):
     absent = dataclasses.replace(file, url=file.url.replace("net.pth", "absent.pth"))
-    monkeypatch.setattr(downloads, "FILES", (absent, file))
     with pytest.raises(InputError, match=r"Not ready: absent\.pth\. "):
-        downloads.download_all()
+        download_all([absent, file])
     (tmp_path / "net.pth").unlink()
-    monkeypatch.setattr(downloads, "FILES", (file,))
-    assert downloads.download_all() == [tmp_path / "cache" / "downloads" / "net.safetensors"]
+    assert download_all([file]) == [tmp_path / "cache" / "downloads" / "net.safetensors"]

@@ -9,7 +9,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Lists the files."""
-    from xunet.perception.downloads import download_all
+    from xunet.downloads import download_all
+    from xunet.faces import networks
+    from xunet.perception import downloads
 
-    for path in download_all():
+    for path in download_all([*networks.FILES, *downloads.FILES]):
         print(path)

@@ -4,14 +4,11 @@ import dataclasses
 import os
 from pathlib import Path
 
-import pooch
 import safetensors.numpy
 
-from xunet.errors import InputError
-from xunet.files import cache_directory, whole_file
+from xunet.downloads import WebFile, cache, in_models_folder, supplied, unavailable
+from xunet.files import whole_file
 from xunet.perception.readers import read_pytorch
-
-TIMEOUT_SECONDS = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,8 +30,8 @@ class HubFile:
 
     def get(self) -> Path:
         """The file, from `XUNET_MODELS`, the hub's cache or the hub."""
-        if supplied := _supplied(self):
-            return supplied
+        if own := supplied(self):
+            return own
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
         import huggingface_hub
 
@@ -43,42 +40,23 @@ class HubFile:
                 self.repository, "model.safetensors", revision=self.revision, token=False
             )
         except Exception as error:  # its HTTP client's errors, which vary by version, pass through
-            raise _unavailable(self, type(error).__name__) from error
+            raise unavailable(self, type(error).__name__) from error
         return Path(path)
 
 
-@dataclasses.dataclass(frozen=True)
-class PyTorchFile:
+class PyTorchFile(WebFile):
     """A state dictionary at its makers' own address."""
-
-    url: str
-    sha256: str
-    terms: str
-
-    @property
-    def name(self) -> str:
-        return self.url.rpartition("/")[2]
 
     def get(self) -> Path:
         """The file as safetensors. Only the first call needs the original, and PyTorch."""
-        cached = (_cache() / self.name).with_suffix(".safetensors")
-        if converted := _in_models_folder(cached.name):
+        cached = (cache() / self.name).with_suffix(".safetensors")
+        if converted := in_models_folder(cached.name):
             return converted
         if not cached.is_file():
-            arrays = read_pytorch(_supplied(self) or self._download())
+            arrays = read_pytorch(super().get())
             with whole_file(cached) as path:
                 path.write_bytes(safetensors.numpy.save(arrays))  # save_file ignores the umask
         return cached
-
-    def _download(self) -> Path:
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
-        try:
-            path = pooch.retrieve(self.url, self.sha256, self.name, _cache(), downloader=downloader)
-        except OSError as error:
-            raise _unavailable(self, type(error).__name__) from error
-        except ValueError as error:
-            raise _unavailable(self, "the download had the wrong SHA-256") from error
-        return Path(path)
 
 
 _TORCHVISION_TERMS = "BSD-3-Clause; trained on ImageNet, which is for non-commercial research"
@@ -115,40 +93,3 @@ LPIPS_VGG = PyTorchFile(
     terms="BSD-2-Clause",
 )
 FILES: tuple[HubFile | PyTorchFile, ...] = (VGG16, RESNET50, LPIPS_VGG, LPIPS_ALEX, ALEXNET)
-
-
-def download_all() -> list[Path]:
-    """Makes every file ready for use offline. One that fails does not stop the others."""
-    paths, failures = [], {}
-    for file in FILES:
-        try:
-            paths.append(file.get())
-        except InputError as error:
-            failures[file.name] = error
-    if failures:
-        raise InputError(f"Not ready: {', '.join(failures)}. {next(iter(failures.values()))}")
-    return paths
-
-
-def _cache() -> Path:
-    return cache_directory() / "downloads"
-
-
-def _in_models_folder(name: str) -> Path | None:
-    folder = os.environ.get("XUNET_MODELS")
-    return path if folder and (path := Path(folder, name)).is_file() else None
-
-
-def _supplied(file: HubFile | PyTorchFile) -> Path | None:
-    """The user's own copy of `file`, if there is one."""
-    path = _in_models_folder(file.name)
-    if path and pooch.file_hash(str(path)) != file.sha256:
-        raise InputError(f"{path} has the wrong SHA-256. Replace it with {file.url}.")
-    return path
-
-
-def _unavailable(file: HubFile | PyTorchFile, reason: str) -> InputError:
-    return InputError(
-        f"Could not get {file.name} ({reason}). Save {file.url} under that name in a folder, "
-        f"and set XUNET_MODELS to the folder. Its terms: {file.terms}."
-    )

@@ -1,0 +1,1 @@
+"""Finding faces in photos, cutting aligned crops, and pasting edits back."""

@@ -1,0 +1,91 @@
+"""Aligned crops. A frame is the 2x3 matrix that takes a photo's (x, y) to a crop's."""
+
+import math
+
+import cv2
+import numpy as np
+
+from xunet import geometry
+from xunet.faces.face import EYE_CORNERS, Face
+from xunet.types import Angles, Array
+
+EYE_SPAN = 0.61  # of the crop's width, from corner to corner
+EYE_CENTRE = (0.52, 0.507)  # where the middle of the corners lies: image-left eye, in crop widths
+HEAD_EYE_CORNERS = np.array(
+    [[-46.2, -31.5, 3.0], [-19.1, -28.5, -3.0], [19.1, -28.5, -3.0], [46.2, -31.5, 3.0]]
+)
+"""In the head's frame of `geometry`, millimetres."""
+LEVEL_PITCH = math.radians(2.6)  # what the mesh reads on level portraits
+
+_LEFT, _RIGHT = [33, 133, 234, 127, 70, 50], [263, 362, 454, 356, 300, 280]  # mirror pairs
+_FOREHEAD, _UNDER_NOSE = [10, 151, 9, 109, 338], [2, 164, 0, 205, 425]
+
+
+def frame(centre: Array, angle: float, width: float, size: int) -> Array:
+    """The square of `width` about `centre`, whose rows run `angle` clockwise of the photo's."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    linear = size / width * np.array([[cos, sin], [-sin, cos]])
+    return np.column_stack([linear, (size - 1) / 2 - linear @ centre])
+
+
+def transform(matrix: Array, points: Array) -> Array:
+    """Applies a 2x3 matrix to points [..., 2]."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def inverse(matrix: Array) -> Array:
+    """The 2x3 matrix that undoes `matrix`."""
+    return cv2.invertAffineTransform(matrix)
+
+
+def zoom(matrix: Array) -> float:
+    """Crop pixels per photo pixel."""
+    return math.hypot(*matrix[0, :2])
+
+
+def slope(start: Array, end: Array) -> float:
+    """The clockwise angle of a line in the photo."""
+    return math.atan2(end[1] - start[1], end[0] - start[0])
+
+
+def mesh_roll(mesh: Array) -> float:
+    """The clockwise tilt of the line through both eyes."""
+    return slope(mesh[EYE_CORNERS[:2]].mean(0), mesh[EYE_CORNERS[2:]].mean(0))
+
+
+def head_angles(face: Face) -> Angles:
+    """The head's (pitch, yaw) in radians, as seen in its level crop."""
+    level = frame(np.zeros(2), mesh_roll(face.mesh), 1, 1)
+    mesh = np.column_stack([transform(level, face.mesh[:, :2]), face.mesh[:, 2]])
+    right = (mesh[_RIGHT] - mesh[_LEFT]).mean(0)
+    down = (mesh[_UNDER_NOSE] - mesh[_FOREHEAD]).mean(0)
+    return geometry.angles_of(np.cross(down, right)) - (LEVEL_PITCH, 0)
+
+
+def eye_frame(face: Face, side: int, size: int) -> Array:
+    """One eye as in the Columbia crops: level and not mirrored. Side 0 is image-left."""
+    eye = face.eyes[side]
+    matrix = frame(eye.corners.mean(0), mesh_roll(face.mesh), eye.width / EYE_SPAN, size)
+    matrix[:, 2] += (np.array(EYE_CENTRE) - 0.5) * (-size if side else size, size)
+    return matrix
+
+
+def face_frame(face: Face, size: int) -> Array:
+    """ST-ED's face patch: puts the eye corners where a head at these angles has them."""
+    x, y, z = HEAD_EYE_CORNERS.T
+    column, row = geometry.project(x, y, z, head_angles(face), size)
+    wanted, found = column + 1j * row, face.mesh[EYE_CORNERS, :2] @ (1, 1j)
+    turn, shift = np.polyfit(found, wanted, 1)  # a similarity, in the complex plane
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def cut(pixels: Array, matrix: Array, size: int) -> Array:
+    """The crop [size, size, ...], averaged by area. The photo's edge repeats outwards."""
+    factor = math.ceil(1 / zoom(matrix))
+    finer = matrix * factor
+    finer[:, 2] += (factor - 1) / 2
+    method = cv2.INTER_CUBIC if factor <= 2 else cv2.INTER_LINEAR
+    large = cv2.warpAffine(
+        pixels, finer, (size * factor,) * 2, flags=method, borderMode=cv2.BORDER_REPLICATE
+    )
+    return cv2.resize(large, (size, size), interpolation=cv2.INTER_AREA)
