@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from stand_ins import ToyFinder
 
 import xunet
 from xunet import images, registry
@@ -117,9 +118,10 @@ def test_a_list_of_weights_adds_a_column_each(command, drawn, tmp_path):
     assert images.read(tmp_path / "sheet.jpg").shape[1] // 128 == 5
 
 
-def test_sample_redirects_one_crop_and_never_overwrites_it(command, face, tmp_path):
+def test_sample_redirects_one_crop_and_never_overwrites_it(command, face, tmp_path, monkeypatch):
+    monkeypatch.setattr("xunet.faces.landmarks.Finder", ToyFinder)
     images.write(tmp_path / "me.png", example_face().pixels)
-    command("sample", "--image=me.png", "--gaze=-10,20", "--out=new.png")
+    command("sample", "--checkpoint=face", "--image=me.png", "--gaze=-10,20", "--out=new.png")
     expected = face.redirect(example_face().pixels[None], gaze=(-10, 20))[0]
     np.testing.assert_array_equal(images.read(tmp_path / "new.png"), expected)
     assert "overwrite" in command("sample", "--image=me.png", "--out=me.png", fails=True)

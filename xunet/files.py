@@ -37,6 +37,14 @@ def require_unused(path: Path) -> None:
         raise InputError(f"{path} already exists and is not an empty folder. Name a new one.")
 
 
+def require_apart(out: Path, *inputs: Path | None) -> None:
+    """Refuses an output that is one of the inputs, or lies inside one."""
+    for path in filter(None, inputs):
+        same = out.exists() and path.exists() and out.samefile(path)
+        if same or out.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{out} would overwrite or lie in the input {path}. Change --out.")
+
+
 @contextlib.contextmanager
 def new_directory(path: Path) -> Iterator[Path]:
     """Yields an empty folder to fill, which appears at `path` whole or not at all."""

@@ -1,7 +1,9 @@
 """Reading, writing, resizing and equalising pictures."""
 
+import contextlib
 import io
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -35,6 +37,13 @@ def read(file: Path | IO[bytes], name: str | None = None) -> Pixels:
 
     `name` is what messages call the file.
     """
+    with opened(file, name) as image:
+        return np.array(as_rgb(ImageOps.exif_transpose(image)))
+
+
+@contextlib.contextmanager
+def opened(file: Path | IO[bytes], name: str | None = None) -> Iterator[Image.Image]:
+    """Yields the picture undecoded. A failure to decode it in the block is blamed on the file."""
     name = name or str(file)
     too_large = f"{name} has more than {MAX_PIXELS:,} pixels. Shrink it first."
     try:
@@ -46,7 +55,7 @@ def read(file: Path | IO[bytes], name: str | None = None) -> Pixels:
                 raise InputError(too_large)
             if image.mode == "F":
                 raise InputError(f"{name} has floating-point pixels. Save it with 8 or 16 bits.")
-            return np.array(_as_rgb(ImageOps.exif_transpose(image)))
+            yield image
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -62,7 +71,8 @@ def read(file: Path | IO[bytes], name: str | None = None) -> Pixels:
         raise InputError(f"{name} is damaged ({cause}). Replace it with a whole copy.") from error
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
+def as_rgb(image: Image.Image) -> Image.Image:
+    """8-bit RGB from any mode, over white where it is transparent."""
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     elif image.mode == "CMYK" and (inks := image.info.get("icc_profile")):
@@ -111,6 +121,21 @@ def equalise(pixels: Pixels) -> Pixels:
         ycrcb[..., 0] = cv2.equalizeHist(ycrcb[..., 0])
         picture[:] = cv2.cvtColor(ycrcb, cv2.COLOR_YCrCb2RGB)
     return pictures.reshape(pixels.shape)
+
+
+def unequalise(edited: Pixels, original: Pixels) -> Pixels:
+    """Gives an edit of `equalise(original)` the tones of `original`. One picture, [H, W, 3]."""
+    flat = equalise(original)
+    raw, before, after = (
+        cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2YCrCb)
+        for pixels in (original, flat, edited)
+    )
+    levels, level_of = np.unique(before[..., 0].round().ravel(), return_inverse=True)
+    tones = np.bincount(level_of, raw[..., 0].ravel()) / np.bincount(level_of)
+    for picture in before, after:
+        picture[..., 0] = np.interp(picture[..., 0], levels, tones)
+    restored = cv2.cvtColor(raw + after - before, cv2.COLOR_YCrCb2RGB)
+    return restored.round().clip(0, 255).astype(np.uint8)
 
 
 def to_unit(pixels: Pixels) -> Images:

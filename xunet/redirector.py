@@ -61,7 +61,8 @@ def _whole(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
-def _degrees(name: str, value: ArrayLike, count: int) -> Angles:
+def degrees(name: str, value: ArrayLike, count: int) -> Angles:
+    """A user's angles, checked, as [count, 2]."""
     try:
         angles = np.asarray(value, np.float32)
     except (TypeError, ValueError) as error:
@@ -134,13 +135,17 @@ class Redirector:
             angles = self.reader.read(pixels)
         for index, (name, value) in enumerate(given.items()):
             if value is not None:
-                angles[:, index] = _degrees(f"source_{name}", value, len(pixels))
+                angles[:, index] = degrees(f"source_{name}", value, len(pixels))
         return angles
 
-    def _wanted(self, name: str, value: ArrayLike, count: int) -> Angles:
+    def require_control(self, name: str) -> None:
+        """Refuses a direction that it cannot turn."""
         if name not in self.controls:
             raise InputError(f"This model cannot turn the {name}. Leave {name} out.")
-        angles = _degrees(name, value, count)
+
+    def _wanted(self, name: str, value: ArrayLike, count: int) -> Angles:
+        self.require_control(name)
+        angles = degrees(name, value, count)
         low, high = np.transpose(self.card.ranges[name])
         if ((angles < low - MARGIN) | (angles > high + MARGIN)).any():
             message = (
@@ -162,12 +167,13 @@ class Redirector:
         seed: int = 0,
         sampler: str | None = None,
         guidance: str | None = None,
+        same_noise: bool = False,
     ) -> Pixels:
         """The same people, looking along `gaze` and facing along `head`.
 
         Images are uint8 RGB, [N, image_size, image_size, 3]. Angles are (pitch, yaw) in degrees,
         one pair or [N, 2]; a direction left as None stays as it is. The sampling options default
-        to the checkpoint's.
+        to the checkpoint's. `same_noise` gives all images one noise, as a video's frames need.
         """
         pixels, size = np.asarray(images), self.image_size
         if pixels.dtype != np.uint8 or pixels.shape[1:] != (size, size, 3):
@@ -187,7 +193,8 @@ class Redirector:
         target = np.stack([wanted.get(index, source[:, index]) for index in range(2)], axis=1)
         if self.equalised:
             pixels = equalise(pixels)
-        examples = (pixels, np.radians(source), np.radians(target), np.arange(len(pixels)))
+        noises = np.arange(len(pixels)) * (not same_noise)
+        examples = (pixels, np.radians(source), np.radians(target), noises)
         return devices.in_batches(
             lambda batch: self._run(self.weights, batch, key, sampling), examples, BATCH
         )

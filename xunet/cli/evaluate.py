@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from xunet.cli import flags
+from xunet.files import require_apart
 from xunet.types import SPLITS
 
 
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
 
     protocol = Protocol(args.split, args.pairs, args.leakage_pairs, args.seed)
     checkpoint = registry.locate(args.checkpoint)
-    flags.require_apart(args.out, checkpoint, args.estimator, args.data)
+    require_apart(args.out, checkpoint, args.estimator, args.data)
     data, estimator = Dataset(args.data), registry.load_estimator(args.estimator)
     model = registry.load(checkpoint)
     samplings = [

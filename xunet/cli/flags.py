@@ -1,9 +1,6 @@
 """Flags and checks that several commands share."""
 
 import argparse
-from pathlib import Path
-
-from xunet.errors import InputError
 
 
 def _numbers(text: str) -> list[float]:
@@ -31,11 +28,3 @@ def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")
     group.add_argument("--guidance", help="plain (the thesis's Eq. 4.13) or limited")
     group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of pairs")
-
-
-def require_apart(out: Path, *inputs: Path | None) -> None:
-    """Refuses an output that is one of the inputs, or lies inside one."""
-    for path in filter(None, inputs):
-        same = out.exists() and path.exists() and out.samefile(path)
-        if same or out.resolve().is_relative_to(path.resolve()):
-            raise InputError(f"{out} would overwrite or lie in the input {path}. Change --out.")

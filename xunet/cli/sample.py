@@ -1,4 +1,4 @@
-"""Turn the gaze and head of the bundled example, of pairs from prepared data, or of one crop.
+"""Turn the gaze and head in a photo or video, the bundled example, or prepared data.
 
 Angles are PITCH,YAW in degrees. Positive pitch is up, positive yaw is towards the image's left,
 and 0,0 looks into the camera. Write negative ones with an equals sign: --gaze=-10,20.
@@ -10,8 +10,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from xunet.cli.flags import add_sampling_arguments, pitch_yaw, require_apart
+from xunet.cli import photos
+from xunet.cli.flags import add_sampling_arguments, pitch_yaw
 from xunet.errors import InputError
+from xunet.files import require_apart
 from xunet.types import DIRECTIONS, SPLITS, Frames, Pixels
 
 if TYPE_CHECKING:
@@ -22,9 +24,11 @@ MOST_ROWS = 256
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The flags."""
-    parser.add_argument("--checkpoint", default="face", help="face, an export or a work directory")
+    parser.add_argument(
+        "--checkpoint", help="eyes (the default for --image), face, an export or a work directory"
+    )
     inputs = parser.add_mutually_exclusive_group()
-    inputs.add_argument("--image", type=Path, help="one aligned crop, at the model's size")
+    inputs.add_argument("--image", type=Path, help="a photo, a video, or a folder of them")
     inputs.add_argument("--data", type=Path, help="a folder from xunet prepare")
     parser.add_argument("--split", choices=SPLITS, help="default: test, else val, else train")
     parser.add_argument("--pairs", type=int, default=8, help="rows to take from --data (8)")
@@ -34,7 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                 f"--{flag}", type=pitch_yaw, metavar="PITCH,YAW", help=f"the {meaning} {name}"
             )
     parser.add_argument("--estimator", type=Path, help="reads the source's angles")
-    parser.add_argument("--out", type=Path, default=Path("sample.png"), help="default: sample.png")
+    parser.add_argument("--out", type=Path, help="default: sample.png, or what suits the input")
+    photos.add_arguments(parser)
     add_sampling_arguments(parser)
 
 
@@ -78,8 +83,8 @@ def _from_image(args: argparse.Namespace, model: Redirector) -> Frames:
     pixels, size = images.read(args.image), model.image_size
     if pixels.shape[:2] != (size, size):
         raise InputError(
-            f"{args.image} is {pixels.shape[1]}x{pixels.shape[0]}, but {args.checkpoint} takes an "
-            f"aligned {size}x{size} {model.card.crop} crop. Whole photos are not supported."
+            f"Several values of --w make a sheet, which takes an aligned {size}x{size} crop, "
+            f"but {args.image} is {pixels.shape[1]}x{pixels.shape[0]}. Give one value."
         )
     return Frames(pixels[None], np.zeros((1, 2, 2)), np.zeros((1, 2), bool))
 
@@ -109,8 +114,6 @@ def _picture(args: argparse.Namespace, model: Redirector, options: dict[str, Any
     asked = {name: getattr(args, name) for name in DIRECTIONS if getattr(args, name)}
     if args.image:
         asked = asked or {"gaze": (0, 0)}
-        if len(args.w) == 1:
-            return model.redirect(source.pixels, w=args.w[0], **asked, **options)[0]
     if asked:
         return showcase.request_sheet(model, source.pixels, args.w, **asked, **options)
     if target:
@@ -122,15 +125,25 @@ def run(args: argparse.Namespace) -> None:
     """Says how it samples, and where the picture is."""
     from xunet import images, registry
 
-    images.check_writable(args.out)
-    checkpoint = registry.locate(args.checkpoint)
-    require_apart(args.out, args.image, args.data)
-    model = registry.load(checkpoint)
+    plan = None
+    if args.image and len(args.w) == 1:
+        plan = photos.plan(args)
+    else:
+        photos.refuse_flags(args)
+        args.out = args.out or Path("sample.png")
+        images.check_writable(args.out)
+        require_apart(args.out, args.image, args.data)
+    args.checkpoint = args.checkpoint or ("eyes" if args.image and not args.head else "face")
+    model = registry.load(args.checkpoint)
     options = {"steps": args.steps, "sampler": args.sampler, "guidance": args.guidance}
     samplings = [model.sampling(w=w, **options) for w in args.w]
     pixels = ", luma-equalised" if model.equalised else ""
     print(f"Checkpoint {args.checkpoint} (step {model.card.step}, {model.image_size} px{pixels})")
     for sampling in samplings:
         print(f"Using {sampling}", flush=True)
-    images.write(args.out, _picture(args, model, options | {"seed": args.seed}))
-    print(f"Wrote {args.out}")
+    options["seed"] = args.seed
+    if plan:
+        photos.run(args, plan, model, options | {"w": args.w[0]})
+    else:
+        images.write(args.out, _picture(args, model, options))
+        print(f"Wrote {args.out}")

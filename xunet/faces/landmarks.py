@@ -11,11 +11,12 @@ from xunet.faces.face import EYE_CORNERS, LEFT, RIGHT, Eye, Face
 from xunet.faces.networks import IRIS_SIZE, MESH_SIZE, Networks
 from xunet.types import Array, Pixels
 
-# The detector sees upright faces of about 10 to 300 pixels. Each search is the longest side that
-# the photo is reduced to, a margin for faces that fill it, and the quarter turns to try.
-SEARCHES = ((192, 64, 4), (640, 0, 4), (2560, 0, 1))
+# The detector sees upright faces of about 10 to 300 pixels. Each search is the side of the square
+# to whose area the photo is reduced, a margin for faces that fill it, and the quarter turns to try.
+SEARCHES = ((192, 64, 4), (560, 0, 4), (2200, 0, 1))
 FACE_MARGIN, EYE_MARGIN = 1.5, 2.3  # what the two landmark networks expect around their subject
-LEAST_PRESENCE = 0.0
+# Where the detector scores below SURE, the mesh must find the face at this logit rather than 0.
+SURE, CONVINCING = 0.8, 6.0
 
 
 class _Square(NamedTuple):
@@ -42,22 +43,22 @@ class Finder:
     def find(self, pixels: Pixels) -> list[Face]:
         """All faces, from left to right."""
         faces: list[Face] = []
-        for _, square in sorted(self._proposals(pixels), key=lambda proposal: -proposal[0]):
+        for score, square in sorted(self._proposals(pixels), key=lambda proposal: -proposal[0]):
             if any(face.covers(square.centre) for face in faces):
                 continue
-            face = self._face(pixels, square, passes=3)
+            face = self._face(pixels, square, passes=3, least=CONVINCING * (score < SURE))
             if face and not any(other.covers(face.centre) for other in faces):
                 faces.append(face)
         return sorted(faces, key=lambda face: face.centre[0])
 
     def follow(self, pixels: Pixels, face: Face) -> Face | None:
         """The face that was at `face` a frame ago, or None if it is lost."""
-        return self._face(pixels, _around(face.mesh), passes=1)
+        return self._face(pixels, _around(face.mesh), passes=1, least=0)
 
     def _proposals(self, pixels: Pixels) -> Iterator[tuple[float, _Square]]:
         full = np.array(pixels.shape[1::-1])
         for side, margin, turns in reversed(SEARCHES):
-            size = np.maximum(1, np.round(full * min(1, side / full.max()))).astype(int)
+            size = np.maximum(1, np.round(full * min(1, side / np.sqrt(full.prod())))).astype(int)
             pixels = np.asarray(cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA))
             padded = np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)))
             for turn in range(turns):
@@ -67,16 +68,17 @@ class Finder:
                     points = np.array([row[:2] + row[2:4] / 2, row[4:6], row[6:8]])
                     centre, *eyes = align.transform(back, points) * full / size + (full - 1) / 2
                     width = FACE_MARGIN * row[2:4].max() * full.max() / size.max()
-                    yield row[-1] - 0.03 * bool(turn), _Square(centre, align.slope(*eyes), width)
+                    score = row[-1] - 0.03 * bool(turn)  # a tie goes to the upright face
+                    yield score, _Square(centre, align.slope(*eyes), width)
 
-    def _face(self, pixels: Pixels, square: _Square, passes: int) -> Face | None:
+    def _face(self, pixels: Pixels, square: _Square, passes: int, least: float) -> Face | None:
         for _ in range(passes):
             matrix = align.frame(*square, MESH_SIZE)
             points, presence = self._networks.mesh(align.cut(pixels, matrix, MESH_SIZE))
             flat = align.transform(align.inverse(matrix), points[:, :2])
             mesh = np.column_stack([flat, points[:, 2] / align.zoom(matrix)])
             square = _around(mesh)
-        if presence < LEAST_PRESENCE:
+        if presence < least:
             return None
         return Face(mesh, (self._eye(pixels, mesh, LEFT), self._eye(pixels, mesh, RIGHT)))
 

@@ -1,0 +1,172 @@
+"""Steadiness, and what a video keeps on its way through, on a toy face."""
+
+import itertools
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+from stand_ins import ToyFinder, ToyReader, ToyRedirector, drawn, gaze_of, toy_face
+
+from xunet import InputError
+from xunet.photo import Editor, EditWarning, edit_file, edit_frames
+from xunet.photo.tracking import Tracker
+
+FACE = toy_face((48, 24), 20)
+FRAME = drawn((64, 96), FACE, gaze=(0, 12))
+TIMES = [0, 40, 80, 160, 200, 300, 340]  # milliseconds
+
+
+def editor(model=None, finder=None, **request):
+    return Editor(model or ToyRedirector(), finder=finder or ToyFinder(FACE), **request)
+
+
+def edited(frames, **options):
+    return list(edit_frames(editor(**options), ((x, i / 30) for i, x in enumerate(frames))))
+
+
+def test_noise_in_the_reading_is_smoothed_and_a_saccade_is_not():
+    class Noisy(ToyReader):
+        def read(self, crops):
+            return super().read(crops) + rng.normal(0, 1, (len(crops) // 2, 2, 2)).repeat(2, 0)
+
+    rng, model, yaws = np.random.default_rng(0), ToyRedirector(), np.repeat([10, -10], 12)
+    model.reader = Noisy()
+    edited([drawn((64, 96), FACE, gaze=(0, yaw)) for yaw in yaws], model=model)
+    errors = np.concatenate([request["source_gaze"][::2, 1] for request in model.requests]) - yaws
+    assert np.abs(errors).max() < 1.5
+    assert np.abs(np.diff(errors)).mean() < 0.4
+
+
+def test_the_edit_fades_where_the_face_is_lost_and_comes_back():
+    frames = [FRAME] * 7 + [FRAME * 0] * 3 + [FRAME] * 12
+    results = edited(frames)
+    assert all(results[index] is frames[index] for index in (7, 8, 9))
+    yaws = [gaze_of(results[index], FACE.eyes[0])[1] for index in (0, 3, 4, 5, 6, -1)]
+    assert np.all(np.diff(yaws[:5]) > 0)
+    np.testing.assert_allclose(np.take(yaws, [0, 4, 5]), (0, 11, 0), atol=1.5)
+
+
+def test_blinks_and_extreme_angles_pass_through():
+    faces = iter([FACE] * 2 + [toy_face((48, 24), 20, openness=0.08)] + [FACE] * 3)
+    finder = ToyFinder(FACE)
+    finder.follow = lambda *_: next(faces)
+    assert [x is FRAME for x in edited([FRAME] * 7, finder=finder)] == [0, 0, 0, 1, 0, 0, 0]
+    with pytest.raises(InputError, match="too far"):
+        edited([FRAME] * 2, source_gaze=(0, 60))
+
+
+def test_only_a_few_frames_are_held():
+    clock = itertools.count()
+    results = edit_frames(editor(), ((FRAME, index / 30) for index in clock))
+    assert len(list(itertools.islice(results, 20))) == 20
+    assert next(clock) < 20 + 16
+
+
+def test_a_chosen_face_is_not_swapped_for_another():
+    other = toy_face((200, 24), 20)
+    finder, pixels = ToyFinder(FACE, other), drawn((64, 260), FACE, other)
+    tracker, seen = Tracker(editor(finder=finder, face=1)), []
+    for second, finder.faces in enumerate(([FACE, other], [other], [FACE, other])):
+        seen.append([face is FACE for face in tracker.step(pixels, second).values()])
+    assert seen == [[True], [], [True]]
+
+
+def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=FRAME):
+    """Frames at uneven times, with a tone."""
+    pixels = np.ascontiguousarray(np.rot90(pixels, -rotation // 90))
+    options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    with av.open(path, "w", container_options=options) as file:
+        file.metadata["location"] = "+01.0000+002.0000/"
+        video, audio = file.add_stream(codec, 25), file.add_stream(sound, 48000, layout="mono")
+        video.height, video.width, video.pix_fmt = *pixels.shape[:2], form
+        video.codec_context.time_base = Fraction(1, 1000)
+        video.set_display_rotation(rotation)
+        for time in TIMES:
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts, frame.time_base = time, Fraction(1, 1000)
+            file.mux(video.encode(frame))
+        tone = av.AudioFrame.from_ndarray(np.sin(np.arange(18000, dtype="f"))[None], "flt", "mono")
+        tone.sample_rate, tone.pts = 48000, 0
+        file.mux([*video.encode(), *audio.encode(tone), *audio.encode()])
+    return path
+
+
+def contents(path):
+    with av.open(path) as file:
+        sound = [(float(x.pts * x.time_base), bytes(x)) for x in file.demux(audio=0) if x.size]
+    with av.open(path) as file:
+        return list(file.decode(video=0)), sound, {k.lower(): v for k, v in file.metadata.items()}
+
+
+@pytest.mark.parametrize(
+    "name, codec, form, rotation, sound",
+    [
+        ("a.mp4", "libx264", "yuv420p", 0, "aac"),
+        ("a.mp4", "libx264", "yuv420p", -90, "aac"),
+        ("a.mov", "libx264", "yuv420p10le", 90, "pcm_s16le"),
+        ("a.mov", "mjpeg", "yuvj422p", 0, "aac"),
+        ("a.webm", "libvpx-vp9", "yuv420p", 0, "libopus"),
+        ("a.mkv", "ffv1", "yuv420p", 0, "flac"),
+        ("a.mkv", "ffv1", "bgr0", 0, "flac"),
+    ],
+)
+def test_sound_timing_and_rotation_are_kept(tmp_path, name, codec, form, rotation, sound):
+    source, out = film(tmp_path / name, codec, form, rotation, sound), tmp_path / f"out-{name}"
+    edit_file(editor(), source, out)
+    (old, old_sound, _), (new, new_sound, tags) = contents(source), contents(out)
+    assert [(x.time, x.rotation) for x in new] == [(x.time, x.rotation) for x in old]
+    assert new_sound == old_sound
+    assert "xunet" in tags["comment"]
+    assert "location" not in tags
+    for frames in zip(old, new, strict=True):
+        before, after = (np.rot90(x.to_ndarray(format="rgb24"), rotation // 90) for x in frames)
+        assert abs(gaze_of(np.ascontiguousarray(after), FACE.eyes[0])[1]) < 2
+        assert np.abs(after[40:].astype(int) - before[40:]).mean() <= (0 if codec == "ffv1" else 2)
+
+
+@pytest.mark.parametrize("suffix", [".webm", ".avi", ".mkv", ".m4v"])
+def test_another_container_gets_every_frame_and_the_sound(tmp_path, suffix):
+    edit_file(editor(), film(tmp_path / "a.mp4"), tmp_path / f"b{suffix}")
+    frames, sound, _ = contents(tmp_path / f"b{suffix}")
+    assert len(frames) == len(TIMES)
+    assert len(sound) > 10
+
+
+def test_a_gif_is_a_video(tmp_path):
+    pictures = [np.roll(FRAME[:63, :95], index // 2, 1) for index in (0, 2, 4)]
+    first, *rest = (Image.fromarray(pixels).quantize() for pixels in pictures)
+    first.save(
+        tmp_path / "a.gif", save_all=True, append_images=rest, duration=[50, 200, 70], loop=3
+    )
+    for name in "b.gif", "b.mp4":
+        edit_file(editor(), tmp_path / "a.gif", tmp_path / name)
+    with Image.open(tmp_path / "a.gif") as before, Image.open(tmp_path / "b.gif") as after:
+        assert (after.n_frames, after.info["loop"]) == (3, 3)
+        for old, new in zip(*map(ImageSequence.Iterator, (before, after)), strict=True):
+            assert new.info["duration"] == old.info["duration"]
+            same = np.asarray(new.convert("RGB")) == np.asarray(old.convert("RGB"))
+            assert same[40:].all()
+            assert not same.all()
+    with av.open(tmp_path / "b.mp4") as file:
+        assert file.duration == 320_000
+        colours = next(file.decode(video=0)).to_ndarray(format="rgb24")[50:].mean((0, 1))
+    np.testing.assert_allclose(colours, FRAME[50:].mean((0, 1)), atol=2)
+    with pytest.warns(EditWarning, match="no sound"):
+        edit_file(editor(), film(tmp_path / "a.mp4"), tmp_path / "c.gif")
+
+
+def test_bad_videos_are_named_and_leave_nothing(tmp_path):
+    whole = film(tmp_path / "whole.mp4").read_bytes()
+    (tmp_path / "short.mp4").write_bytes(whole[: whole.index(b"mdat") + 1500])
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile whole.mp4\n")
+    film(tmp_path / "blank.mp4", pixels=FRAME * 0)
+    for name, named in (
+        ("short", "cut short|damaged"),
+        ("list", "known format"),
+        ("blank", "No face"),
+    ):
+        with pytest.raises(InputError, match=named):
+            edit_file(editor(), tmp_path / f"{name}.mp4", tmp_path / "out.mp4")
+    assert len(list(tmp_path.iterdir())) == 4
