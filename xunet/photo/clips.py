@@ -31,7 +31,7 @@ _ONLY_THIS_FILE = {
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:  # a damaged index can seek out of the file
         raise InputError(
             f"{path} is damaged, or is not a video in a known format ({error.strerror})."
         ) from error
