@@ -3,6 +3,8 @@
 Every map of an avatar is a square that spans ±EXTENT in x and y, whatever its resolution.
 """
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -18,14 +20,14 @@ Colour = tuple[float, float, float]
 """RGB in 0..1."""
 
 
-def grid(size: int) -> tuple[Array, Array]:
+def grid(size: int, extent: float = EXTENT) -> tuple[Array, Array]:
     """The x [1, size] and y [size, 1] of the pixels of a map."""
-    centres = (np.arange(size, dtype=np.float32) + 0.5) * (2 * EXTENT / size) - EXTENT
+    centres = (np.arange(size, dtype=np.float32) + 0.5) * (2 * extent / size) - extent
     return centres[None, :], centres[:, None]
 
 
-def _index(position: Array, size: int) -> Array:
-    return (position + EXTENT) * (size / (2 * EXTENT)) - 0.5
+def _index(position: Array, size: int, extent: float = EXTENT) -> Array:
+    return (position + extent) * (size / (2 * extent)) - 0.5
 
 
 def window(size: int, centre: Point, reach: Point) -> tuple[slice, slice]:
@@ -37,9 +39,9 @@ def window(size: int, centre: Point, reach: Point) -> tuple[slice, slice]:
     return rows, columns
 
 
-def look_up(image: Array, x: Array, y: Array) -> Array:
+def look_up(image: Array, x: Array, y: Array, extent: float = EXTENT) -> Array:
     """A map's values at the points (x, y), both float32 [H, W]."""
-    columns, rows = _index(x, len(image)), _index(y, len(image))
+    columns, rows = _index(x, len(image), extent), _index(y, len(image), extent)
     return cv2.remap(image, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
@@ -52,6 +54,12 @@ def edge(distance: Array, width: Array = SHARP) -> Array:
 def bell(distance: Array, width: Array) -> Array:
     """A Gaussian of height 1, whose tail stops short of slow subnormal numbers."""
     return np.exp(-np.minimum((distance / width) ** 2, 16))
+
+
+def noise(rng: np.random.Generator, cells: tuple[int, int], shape: tuple[int, int]) -> Array:
+    """Smooth noise of about unit strength. Both sizes are (rows, columns)."""
+    coarse = rng.standard_normal(cells, np.float32)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def blend(a: Colour, b: Colour, share: float) -> Colour:
@@ -100,3 +108,13 @@ class Canvas:
     def pixels(self) -> Array:
         """The picture as uint8 [H, W, 3]."""
         return cv2.merge([cv2.convertScaleAbs(plane, alpha=255) for plane in self.rgb])
+
+
+@contextlib.contextmanager
+def editing(texture: Array, centre: Point, reach: Point) -> Iterator[Canvas]:
+    """Part of a uint8 map as a canvas with the head's origin, which is written back at the end."""
+    (x, y), (rows, columns) = grid(len(texture)), window(len(texture), centre, reach)
+    rgb = texture[rows, columns].transpose(2, 0, 1).astype(np.float32, order="C") / 255
+    canvas = Canvas(rgb, x[:, columns], y[rows])
+    yield canvas
+    texture[rows, columns] = canvas.pixels()

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from xunet import geometry
-from xunet.data.render.avatar import Avatar
-from xunet.data.render.canvas import Canvas, bell, blend, edge, grid, look_up, planes
+from xunet.data.render.avatar import Avatar, Eye, Lamp
+from xunet.data.render.canvas import Canvas, bell, blend, edge, grid, look_up, noise, planes
+from xunet.data.render.eyes import LID_SHADOW, REACH
 from xunet.data.render.looks import Looks, random_looks
 from xunet.geometry import FACE_SIZE
 from xunet.types import Array, Pixels
@@ -25,6 +26,8 @@ NOSTRIL = (0.36, 0.24, 0.23)
 MOUTH_LINE = (0.42, 0.28, 0.28)
 SHEEN = (1.0, 0.96, 0.93)
 BLACK = (0.05, 0.04, 0.04)
+LID_RIM = (0.78, 0.64, 0.62)
+INNER_CORNER = (0.9, 0.62, 0.6)
 
 
 def random_avatar(rng: np.random.Generator) -> Avatar:
@@ -45,20 +48,16 @@ def random_avatar(rng: np.random.Generator) -> Avatar:
     _paint_brows(canvas.around((0, looks.brow_level), (60, 12)), looks, rng)
     _paint_nostrils(canvas.around((0, 14), (24, 14)), looks)
     _paint_mouth(canvas.around((0, looks.mouth_level), (36, 22)), looks)
+    for eye in looks.eyes:
+        _paint_lids(canvas.around(eye.pupil, REACH), eye, looks)
     return Avatar(
         texture=canvas.pixels(),
         coverage=cv2.convertScaleAbs(coverage, alpha=255),
         depth=_depth(soft, looks),
         eyes=looks.eyes,
         background=_background(looks, rng),
-        light=np.array(looks.light, np.float32),
+        lamps=(Lamp(looks.light),),
     )
-
-
-def _noise(rng: np.random.Generator, cells: tuple[int, int], shape: tuple[int, int]) -> Array:
-    """Smooth noise of about unit strength. Both sizes are (rows, columns)."""
-    coarse = rng.standard_normal(cells, np.float32)
-    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _depth(canvas: Canvas, looks: Looks) -> Array:
@@ -68,7 +67,7 @@ def _depth(canvas: Canvas, looks: Looks) -> Array:
 
 
 def _background(looks: Looks, rng: np.random.Generator) -> Pixels:
-    brightness = 1 + 0.06 * _noise(rng, (3, 3), (FACE_SIZE, FACE_SIZE))
+    brightness = 1 + 0.06 * noise(rng, (3, 3), (FACE_SIZE, FACE_SIZE))
     return Canvas(planes(looks.wall) * brightness, *grid(FACE_SIZE)).pixels()
 
 
@@ -105,13 +104,13 @@ def _skin(canvas: Canvas, looks: Looks, inside: Array, rng: np.random.Generator)
     lit = (-slope_x * right - slope_y * down - away) / np.sqrt(1 + slope_x**2 + slope_y**2)
     lit = lit.clip(0, 1)
 
-    blotches = 1 + 0.008 * _noise(rng, (40, 40), inside.shape)
+    blotches = 1 + 0.008 * noise(rng, (40, 40), inside.shape)
     skin = Canvas(planes(looks.skin) * blotches, canvas.x, canvas.y)
     flush = canvas.spots((39, 8), (19, 17)) + 0.5 * canvas.spot((0, 6), (11, 10))
     skin.tint(BLUSH, looks.blush * flush)
     if looks.stubble:
         jaw = edge(canvas.y - 23 + 34 * (canvas.x / looks.half_width) ** 4, 14)
-        grain = 1 + 0.09 * _noise(rng, (110, 110), inside.shape)
+        grain = 1 + 0.09 * noise(rng, (110, 110), inside.shape)
         around_lips = 1 - canvas.spot((0, looks.mouth_level + 3), (looks.mouth_width, 10))
         skin.tint(blend(looks.hair, BLACK, 0.2), looks.stubble * jaw * grain * around_lips)
     hollows = 0.25 * canvas.spots((27, -32), (17, 9)) + 0.3 * bell(inside, 9)
@@ -142,7 +141,7 @@ def _hair_image(canvas: Canvas, looks: Looks, rng: np.random.Generator) -> Array
     """Strands [3, H, W] that fall outwards from the parting."""
     spread = 0.4 + 0.6 * np.tanh((canvas.y - CROWN + 5) / 55)
     lane = 0.7 * (canvas.x - looks.parting) / spread
-    straight = _noise(rng, (5, 60), lane.shape)
+    straight = noise(rng, (5, 60), lane.shape)
     strands = look_up(straight, lane, np.broadcast_to(canvas.y, lane.shape))
     return planes(looks.hair) * (0.9 + 0.11 * strands + 0.25 * bell(canvas.y + 62, 22))
 
@@ -173,8 +172,26 @@ def _paint_brows(canvas: Canvas, looks: Looks, rng: np.random.Generator) -> None
     middle = 2 - looks.brow_arch * np.sin(np.pi * 0.97 * clipped**1.3)
     thickness = looks.brow_thickness * (1.1 - 0.8 * clipped**2.5)
     brows = edge(thickness - abs(canvas.y - middle), 2.2) * edge(along, 0.2) * edge(1 - along, 0.12)
-    hairs = 0.82 + 0.05 * _noise(rng, (14, 110), brows.shape)
+    hairs = 0.82 + 0.05 * noise(rng, (14, 110), brows.shape)
     canvas.tint(blend(looks.hair, BLACK, 0.25), brows * hairs)
+
+
+def _paint_lids(canvas: Canvas, eye: Eye, looks: Looks) -> None:
+    """The lids, and the white of the eye. The canvas has its origin at the pupil."""
+    x, y = canvas.x + eye.pupil[0], canvas.y + eye.pupil[1]
+    upper, lower = eye.lids.at(x)
+    along = eye.lids.along(x) if eye.pupil[0] > 0 else 1 - eye.lids.along(x)  # 0 inner, 1 outer
+    between_corners = edge(0.5 - abs(along - 0.5), 0.05)
+    white = Canvas(planes(looks.sclera) * np.ones_like(x + y), x, y)
+    white.tint(INNER_CORNER, bell(along, 0.13))
+    white.tint(LID_SHADOW, 0.85 * bell(y - upper, 2.0) + 0.3 * (2 * along.clip(0, 1) - 1) ** 2)
+    crease = bell(y - upper + looks.crease, 0.9) * edge(0.5 - abs(along - 0.53), 0.25)
+    canvas.tint(LID_SHADOW, 0.42 * crease)
+    canvas.tint(LID_RIM, bell(lower - y + 0.4, 1.0) * between_corners)
+    canvas.paint(white.rgb, edge(np.minimum(y - upper, lower - y)) * between_corners)
+    thickness = looks.lashes * (0.55 + 0.7 * along.clip(0, 1))
+    lashes = edge(thickness / 2 - abs(y - upper + thickness / 2 - 0.2))
+    canvas.paint(BLACK, 0.9 * lashes * edge(0.51 - abs(along - 0.54), 0.14))
 
 
 def _paint_nostrils(canvas: Canvas, looks: Looks) -> None:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xunet.data.render.avatar import Eye
+from xunet.data.render.avatar import Eye, Lids
 from xunet.data.render.canvas import Colour, blend
+from xunet.data.render.iris import draw_iris
 
 INNER_CORNER = (19.1, -28.5)  # of the eye at the image's right, where ST-ED's framing puts them
 OUTER_CORNER = (46.2, -31.5)
@@ -63,7 +64,10 @@ class Looks:
     hair_end: float  # y
     hairline: float  # y
     parting: float  # x
-    eyes: tuple[Eye, Eye]
+    eyes: tuple[Eye, ...]
+    sclera: Colour
+    crease: float  # the height of the fold above the upper lid
+    lashes: float  # the thickness of the lash line
     wall: Colour
     light: tuple[float, float]  # (pitch, yaw) in radians
     contrast: float  # 0 is flat light
@@ -73,7 +77,7 @@ def random_looks(rng: np.random.Generator) -> Looks:
     """A person. Darker skin makes dark hair and eyes likelier."""
     between = rng.uniform
     darkness = rng.random()
-    skin = blend(_shade(SKINS, darkness), _random_colour(rng), 0.025)
+    skin = blend(_shade(SKINS, darkness), random_colour(rng), 0.025)
     bearded, long_haired = rng.random() < 0.2, rng.random() < 0.5
     hair = _shade(HAIRS, between(0.75 * darkness, 1))
     return Looks(
@@ -98,39 +102,42 @@ def random_looks(rng: np.random.Generator) -> Looks:
         hair_end=between(40, 130) if long_haired and not bearded else between(-30, -15),
         hairline=between(-108, -76),
         parting=between(-30, 30),
-        eyes=_random_eyes(rng, darkness, skin),
-        wall=blend(_random_colour(rng), blend((0.2, 0.2, 0.2), WHITE, rng.random() ** 0.5), 0.7),
+        eyes=_random_eyes(rng, darkness),
+        sclera=blend(WHITE, skin, between(0.08, 0.22)),
+        crease=between(1.6, 3.8),
+        lashes=between(0.8, 1.7),
+        wall=blend(random_colour(rng), blend((0.2, 0.2, 0.2), WHITE, rng.random() ** 0.5), 0.7),
         light=(between(0.2, 0.6), between(-0.7, 0.7)),
         contrast=between(0.4, 0.75),
     )
 
 
-def _random_eyes(rng: np.random.Generator, darkness: float, skin: Colour) -> tuple[Eye, Eye]:
+def random_iris_colour(rng: np.random.Generator, darkness: float) -> Colour:
+    """The greater the `darkness`, from 0 to 1, the fewer light colours are possible."""
+    return _shade(IRISES, rng.uniform(0.9 * darkness**1.5, 1))
+
+
+def _random_eyes(rng: np.random.Generator, darkness: float) -> tuple[Eye, ...]:
+    """The upper lid peaks nearer the nose, and the lower nearer the temple."""
     between = rng.uniform
     spacing, slant, opening = between(-1, 1), between(-1, 0.8), between(0.84, 1.14)
-    inner_x, outer_x = INNER_CORNER[0] + spacing, OUTER_CORNER[0] + between(-0.7, 0.7)
-    inner_y, outer_y = INNER_CORNER[1] - slant / 2, OUTER_CORNER[1] + slant
-    crease, lashes = between(1.6, 3.8), between(0.8, 1.7)
-    iris_radius, pupil_radius = between(5.6, 6.2), between(1.7, 2.6)
-    iris = _shade(IRISES, between(0.9 * darkness**1.5, 1))
-    sclera = blend(WHITE, skin, between(0.08, 0.22))
-    left, right = (
+    along = np.linspace(0, 1, 25)
+    inner = np.add(INNER_CORNER, (spacing, -slant / 2))
+    outer = np.add(OUTER_CORNER, (between(-0.7, 0.7), slant))
+    x, chord = np.linspace(inner, outer, len(along)).T
+    arch, skew = 4 * along * (1 - along), 0.35 * (along - 0.5)
+    upper = chord - 6.1 * opening * arch**0.85 * (1 - skew)
+    lower = chord + 4.5 * opening * arch * (1 + skew)
+    radius, iris = between(5.6, 6.2), draw_iris(random_iris_colour(rng, darkness), rng)
+    return tuple(
         Eye(
-            inner=(side * inner_x, inner_y),
-            outer=(side * outer_x, outer_y),
-            pupil=(side * (inner_x + outer_x) / 2, (inner_y + outer_y) / 2 - 1.1),
-            upper_lid=6.1 * opening,
-            lower_lid=4.5 * opening,
-            crease=crease,
-            lashes=lashes,
-            iris_radius=iris_radius,
-            pupil_radius=pupil_radius,
+            lids=Lids(side * x[::side], upper[::side], lower[::side]),
+            pupil=(side * float(x.mean()), float(chord.mean()) - 1.1),
+            iris_radius=radius,
             iris=iris,
-            sclera=sclera,
         )
         for side in (-1, 1)
     )
-    return left, right
 
 
 def _shade(palette: tuple[Colour, ...], position: float) -> Colour:
@@ -139,5 +146,6 @@ def _shade(palette: tuple[Colour, ...], position: float) -> Colour:
     return blend(palette[int(index)], palette[int(index) + 1], share)
 
 
-def _random_colour(rng: np.random.Generator) -> Colour:
+def random_colour(rng: np.random.Generator) -> Colour:
+    """Any colour but the extremes."""
     return rng.uniform(0.1, 0.9), rng.uniform(0.1, 0.9), rng.uniform(0.1, 0.9)

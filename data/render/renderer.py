@@ -8,40 +8,59 @@ import numpy as np
 from xunet import geometry
 from xunet.data.render import eyes
 from xunet.data.render.avatar import Avatar
-from xunet.data.render.canvas import Canvas, grid, look_up, window
+from xunet.data.render.canvas import editing, look_up
+from xunet.faces import align
 from xunet.geometry import DISTANCE, FACE_SIZE
-from xunet.types import Angles, Pixels
+from xunet.types import Angles, Array, Pixels
 
-SUPERSAMPLED = 2 * FACE_SIZE
+WHOLE = np.eye(2, 3)
+
+
+class Shot:
+    """An avatar at one head pose. `frame` takes the face crop's pixels to those of the picture."""
+
+    def __init__(
+        self, avatar: Avatar, head: Angles, frame: Array = WHOLE, size: int = FACE_SIZE
+    ) -> None:
+        self.avatar, self.head, self.size = avatar, np.asarray(head, np.float32), size
+        points = geometry.surface_points(partial(look_up, avatar.depth), self.head, FACE_SIZE)
+        doubled = 2 * frame + (0, 0, 0.5)
+        self._places = [
+            cv2.warpAffine(at, doubled, (2 * size, 2 * size), borderMode=cv2.BORDER_REPLICATE)
+            for at in points[:2]
+        ]
+        self._cover = self._seen(avatar.coverage) / np.float32(255)
+        self._background = align.cut(avatar.background, frame, size)
+        self._glasses = None if avatar.glasses is None else self._seen(avatar.glasses)
+
+    def _seen(self, image: Array) -> Array:
+        fine = look_up(image, *self._places)
+        return cv2.resize(fine, (self.size, self.size), interpolation=cv2.INTER_AREA)
+
+    def _towards(self, angles: Angles) -> Array:
+        """A direction that is given relative to the camera, in the head's frame."""
+        vector = geometry.direction(np.asarray(angles, np.float32))
+        return geometry.head_rotation(self.head).T @ vector
+
+    def __call__(self, gaze: Angles) -> Pixels:
+        """The picture, with both eyes on a point as far away as the camera, along the gaze."""
+        avatar = self.avatar
+        view = eyes.View(
+            camera=DISTANCE * self._towards((0, 0)),
+            target=DISTANCE * self._towards(gaze),
+            lamps=[(self._towards(lamp.direction), lamp) for lamp in avatar.lamps],
+        )
+        texture = avatar.texture.copy()
+        for eye in avatar.eyes:
+            with editing(texture, eye.pupil, eyes.REACH) as canvas:
+                eyes.paint_eye(canvas, eye, avatar.depth, view)
+        person = self._seen(texture)
+        if self._glasses is not None:
+            added, passed = np.split(self._glasses, [3], -1)
+            person = cv2.convertScaleAbs(person * passed + 255 * added)
+        return np.asarray(cv2.blendLinear(person, self._background, self._cover, 1 - self._cover))
 
 
 def render(avatar: Avatar, gaze: Angles, head: Angles) -> Pixels:
     """The face crop [128, 128, 3]. Both directions are (pitch, yaw), relative to the camera."""
-    gaze, head = np.asarray(gaze, np.float32), np.asarray(head, np.float32)
-    x, y, _ = geometry.surface_points(partial(look_up, avatar.depth), head, FACE_SIZE)
-    x, y = (cv2.resize(at, (SUPERSAMPLED, SUPERSAMPLED)) for at in (x, y))
-    person, coverage = (
-        cv2.resize(look_up(image, x, y), (FACE_SIZE, FACE_SIZE), interpolation=cv2.INTER_AREA)
-        for image in (_with_eyes(avatar, gaze, head), avatar.coverage)
-    )
-    cover = coverage / np.float32(255)
-    return np.asarray(cv2.blendLinear(person, avatar.background, cover, 1 - cover))
-
-
-def _with_eyes(avatar: Avatar, gaze: Angles, head: Angles) -> Pixels:
-    """The texture, with both eyes on a point as far away as the camera, along the gaze."""
-    to_head = geometry.head_rotation(head).T
-    view = eyes.View(
-        camera=-DISTANCE * to_head[:, 2],
-        target=DISTANCE * to_head @ geometry.direction(gaze),
-        light=to_head @ geometry.direction(avatar.light),
-    )
-    texture = avatar.texture.copy()
-    x, y = grid(len(texture))
-    for eye in avatar.eyes:
-        rows, columns = window(len(texture), eye.pupil, eyes.REACH)
-        skin = texture[rows, columns].transpose(2, 0, 1).astype(np.float32, order="C") / 255
-        canvas = Canvas(skin, x[:, columns], y[rows])
-        eyes.paint_eye(canvas, eye, avatar.depth, view)
-        texture[rows, columns] = canvas.pixels()
-    return texture
+    return Shot(avatar, head)(gaze)

@@ -36,6 +36,15 @@ class Archive(abc.ABC):
         """What messages call a member."""
         return f"{self.path}/{_plain(member)}"
 
+    def ending_in(self, suffixes: tuple[str, ...]) -> list[str]:
+        """The members with these endings in any letter case, sorted, without hidden files."""
+        return sorted(
+            member
+            for key, members in self._members.items()
+            if key.endswith(suffixes) and "/." not in f"/{key}"
+            for member in members
+        )
+
     def topmost(self, file_name: str) -> str:
         """The member called `file_name` that lies in the fewest folders."""
         keys = [key for key in self._members if posixpath.basename(key) == file_name]
@@ -131,3 +140,10 @@ class Zip(Archive):
                 f"{self.name(member)} is encrypted or compressed in an unknown way. "
                 "Unpack the zip and name the folder."
             ) from error
+
+
+def open_archive(path: Path) -> Archive:
+    """A directory or a zip."""
+    if not (path.is_dir() or path.is_file()):
+        raise InputError(f"{path} does not exist. Name a folder or a zip.")
+    return Directory(path) if path.is_dir() else Zip(path)

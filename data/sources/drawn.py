@@ -25,14 +25,18 @@ SPLIT_CYCLE = ("train",) * 8 + ("val", "test") + ("train",) * 10
 EXAMPLE_SEED = 14525
 
 
-def examples(subjects: int = SUBJECTS, frames: int = FRAMES, seed: int = 0) -> Iterator[Example]:
-    """`frames` pictures of each subject, who depends only on `seed` and their number."""
-    for number in range(subjects):
+def people(count: int, seed: int) -> Iterator[tuple[Avatar, str, str, np.random.Generator]]:
+    """Avatars, each with a name, a split and random numbers. None depends on `count`."""
+    for number in range(count):
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
-        avatar = random_avatar(rng)
-        split = SPLIT_CYCLE[number % len(SPLIT_CYCLE)]
+        yield random_avatar(rng), f"{number:05d}", SPLIT_CYCLE[number % len(SPLIT_CYCLE)], rng
+
+
+def examples(subjects: int = SUBJECTS, frames: int = FRAMES, seed: int = 0) -> Iterator[Example]:
+    """`frames` pictures of each subject."""
+    for avatar, name, split, rng in people(subjects, seed):
         for _ in range(frames):
-            yield Example(_frame(avatar, *random_pose(rng)), f"{number:05d}", split)
+            yield Example(_frame(avatar, *random_pose(rng)), name, split)
 
 
 def example_face() -> Frames:
@@ -43,15 +47,20 @@ def example_face() -> Frames:
 def random_pose(rng: np.random.Generator) -> tuple[Angles, Angles]:
     """A gaze and a head direction that a person can hold together."""
     head = np.zeros(2) if rng.random() < FRONTAL else rng.uniform(-HEAD_RANGE, HEAD_RANGE)
+    return random_gaze(rng, head), head
+
+
+def random_gaze(rng: np.random.Generator, head: Angles) -> Angles:
+    """A gaze that goes with this head direction."""
     kind = rng.random()
     if kind < AT_CAMERA:
-        return np.zeros(2), head
+        return np.zeros(2)
     while True:
         near_head = kind < AT_CAMERA + NEAR_HEAD
         gaze = rng.normal(head, GLANCE) if near_head else rng.uniform(-GAZE_RANGE, GAZE_RANGE)
         in_head = geometry.angles_of(geometry.head_rotation(head).T @ geometry.direction(gaze))
         if np.all(abs(gaze) <= GAZE_RANGE) and np.linalg.norm(in_head / EYE_RANGE) <= 1:
-            return gaze, head
+            return gaze
 
 
 def _frame(avatar: Avatar, gaze: Angles, head: Angles) -> Frames:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xunet import images
 from xunet.data.sources import labels
-from xunet.data.sources.archive import Archive, Directory, Zip
+from xunet.data.sources.archive import Archive, Directory, open_archive
 from xunet.data.sources.source import Note, Source
 from xunet.errors import InputError
 from xunet.types import Example, Frames, Pixels
@@ -59,9 +59,7 @@ def _open(path: Path) -> tuple[Archive, str]:
     """The files, and which of them is the table."""
     if path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt"):
         return Directory(path.parent), path.name
-    if not (path.is_dir() or path.is_file()):
-        raise InputError(f"{path} does not exist. Name a folder or a zip that holds a {TABLE}.")
-    archive = Directory(path) if path.is_dir() else Zip(path)
+    archive = open_archive(path)
     return archive, archive.topmost(TABLE)
 
 

@@ -2,14 +2,23 @@
 
 import argparse
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xunet.errors import InputError
 from xunet.types import CROPS
 
 if TYPE_CHECKING:
     from xunet.data.sources.source import Source
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text} is too small. Give at least {least}")
+        return int(text)
+
+    return count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +44,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     folder.set_defaults(read_source=_folder)
 
     drawn = kinds.add_parser("drawn", help="faces that xunet draws itself, with exact labels")
-    drawn.add_argument("--subjects", type=int, metavar="N", help="how many people")
-    drawn.add_argument("--frames", type=int, metavar="N", help="how many images of each")
-    drawn.add_argument("--seed", type=int, default=0, help="chooses the people (default: 0)")
+    drawn.add_argument("--subjects", type=_at_least(1), metavar="N", help="how many people")
+    drawn.add_argument("--frames", type=_at_least(1), metavar="N", help="how many images of each")
     drawn.set_defaults(read_source=_drawn, crop="face")
 
+    portraits = kinds.add_parser("portraits", help="labelled crops rendered from frontal portraits")
+    portraits.add_argument("source", type=Path, metavar="SOURCE", help="a folder or a zip")
+    portraits.add_argument("--crop", choices=("face", "eye"), default="face", help="default: face")
+    for flag, least, default, meaning in (
+        ("--settings", 1, 16, "variations of each portrait"),
+        ("--frames", 2, 6, "images of each variation"),
+        ("--drawn", 0, 0, "drawn people to add"),
+    ):
+        text = f"{meaning} (default: {default})"
+        portraits.add_argument(flag, type=_at_least(least), default=default, metavar="N", help=text)
+    portraits.set_defaults(read_source=_portraits)
+
+    for kind in (drawn, portraits):
+        kind.add_argument("--seed", type=_at_least(0), default=0, help="default: 0")
     for kind in kinds.choices.values():
         kind.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
 
@@ -71,17 +93,17 @@ def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
     return folder.read(args.source, size=args.size, units=args.units, note=notes.append)
 
 
+def _portraits(args: argparse.Namespace, notes: list[str]) -> "Source":
+    from xunet.data.sources import portraits
+
+    options = {name: getattr(args, name) for name in ("crop", "settings", "frames", "seed")}
+    return portraits.read(args.source, drawn_people=args.drawn, note=notes.append, **options)
+
+
 def _drawn(args: argparse.Namespace, notes: list[str]) -> "Source":
     from xunet.data.sources import drawn
     from xunet.data.sources.source import Source
 
     subjects = drawn.SUBJECTS if args.subjects is None else args.subjects
     frames = drawn.FRAMES if args.frames is None else args.frames
-    for flag, value, least in (
-        ("subjects", subjects, 1),
-        ("frames", frames, 1),
-        ("seed", args.seed, 0),
-    ):
-        if value < least:
-            raise InputError(f"--{flag}={value} is too small. Give at least {least}.")
     return Source(drawn.examples(subjects, frames, args.seed), subjects * frames)

@@ -1,0 +1,83 @@
+"""Gives an avatar another setting: its irises, lids, glasses, lamps and wall."""
+
+import dataclasses
+
+import cv2
+import numpy as np
+
+from xunet.data.render.avatar import Avatar, Eye, Lamp
+from xunet.data.render.canvas import Canvas, blend, edge, grid, noise, planes
+from xunet.data.render.iris import draw_iris
+from xunet.data.render.looks import random_colour, random_iris_colour
+from xunet.types import Array, Pixels
+
+OWN_IRIS = 0.3  # shares of the settings
+GLASSES = 0.3
+GLASSES_SIZE = 312
+
+
+def vary(avatar: Avatar, rng: np.random.Generator) -> Avatar:
+    """The same person on another day. The wall turns with the head, as if the camera circled."""
+    between = rng.uniform
+    iris = None
+    if rng.random() > OWN_IRIS:
+        colour = random_iris_colour(rng, rng.random() ** 0.6)
+        iris = draw_iris(blend(colour, (0, 0, 0), between(0.1, 0.6)), rng)
+    scale, widening = between(0.96, 1.17), rng.triangular(-1.3, 0, 0.6)
+    shade = 0.6 * rng.random() ** 2
+    eyes = tuple(
+        dataclasses.replace(
+            eye,
+            iris=eye.iris if iris is None else iris,
+            iris_radius=eye.iris_radius * scale,
+            widening=widening,
+            shade=shade,
+        )
+        for eye in avatar.eyes
+    )
+    lamps = tuple(
+        Lamp((between(-0.3, 0.9), between(-1.2, 1.2)), 0.2 + 1.2 * rng.random() ** 2, rng.random())
+        for _ in range(rng.integers(4))
+    )
+    size = avatar.texture.shape[:2]
+    cover = cv2.resize(avatar.coverage, size) / np.float32(255)
+    return dataclasses.replace(
+        avatar,
+        texture=cv2.blendLinear(avatar.texture, cv2.resize(_wall(rng), size), cover, 1 - cover),
+        coverage=np.full_like(avatar.coverage, 255),
+        eyes=eyes,
+        lamps=lamps,
+        glasses=_glasses(eyes[-1], rng) if rng.random() < GLASSES else None,
+    )
+
+
+def _wall(rng: np.random.Generator) -> Pixels:
+    """Patches of muted colour, with edges from sharp to soft."""
+    wall = Canvas(np.zeros((3, 128, 128), np.float32), *grid(128))
+    for share in (9, *rng.normal(-0.3, 0.5, 3)):
+        rows, columns = rng.integers(2, 10, 2).tolist()
+        colour = blend(random_colour(rng), (rng.random(),) * 3, rng.uniform(0.3, 1))
+        wall.paint(
+            colour, edge(noise(rng, (rows, columns), (128, 128)) + share, rng.uniform(0.1, 2))
+        )
+    return wall.pixels()
+
+
+def _glasses(eye: Eye, rng: np.random.Generator) -> Array:
+    """Rims, a bridge, and lenses that mirror some of the room."""
+    between = rng.uniform
+    x, y = grid(GLASSES_SIZE)
+    shape = (GLASSES_SIZE, GLASSES_SIZE)
+    across, down = abs(x) - abs(eye.pupil[0]) - between(-1, 3), y - eye.pupil[1] - between(-1, 5)
+    wide, high, squareness = between(22, 26), between(12, 21), between(2.2, 4.5)
+    power = abs(across / wide) ** squareness + abs(down / high) ** squareness
+    outside = high * (power ** (1 / squareness) - 1)
+    half_rim = 0.4 + 1.6 * rng.random() ** 2
+    bar = edge(half_rim - abs(down + 0.4 * high)) * edge(outside) * edge(72 - abs(x))
+    rim = np.maximum(edge(half_rim - abs(outside)), bar) * between(0.6, 1)
+    patches = edge(noise(rng, (rng.integers(8, 40),) * 2, shape) - between(0, 1.5), between(0.3, 3))
+    haze = edge(-outside) * (0.25 * rng.random() ** 2 + 0.35 * rng.random() ** 2 * patches)
+    glasses = Canvas(planes(blend(random_colour(rng), (0.8, 0.8, 0.8), 0.7)) * haze, x, y)
+    glasses.paint(blend(random_colour(rng), (rng.random() ** 3,) * 3, between(0.6, 1)), rim)
+    passed = (1 - haze - between(0, 0.2) * edge(-outside)) * (1 - rim)
+    return cv2.merge([*glasses.rgb, passed])

@@ -1,0 +1,126 @@
+"""Labelled face or eye crops, rendered from frontal portraits."""
+
+import dataclasses
+import io
+import itertools
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from xunet import geometry, images
+from xunet.data.render.avatar import Avatar
+from xunet.data.render.camera import Camera
+from xunet.data.render.canvas import look_up
+from xunet.data.render.portrait import avatar_of
+from xunet.data.render.renderer import Shot
+from xunet.data.render.variation import vary
+from xunet.data.sources import drawn
+from xunet.data.sources.archive import Archive, open_archive
+from xunet.data.sources.folder import split_by_subject
+from xunet.data.sources.source import Note, Source
+from xunet.errors import InputError
+from xunet.faces import align
+from xunet.faces.landmarks import Finder
+from xunet.geometry import FACE_SIZE
+from xunet.types import Angles, Array, Example, Frames
+
+SUFFIXES = (*images.WRITE_OPTIONS, ".heic", ".heif")
+EYE_SIZE = 64
+MOST_TURN = 15.0  # degrees from frontal
+LEAST_EYE_WIDTH = 20  # pixels
+LEAST_OPENNESS = 0.17
+
+
+def read(
+    path: Path, *, crop: str, settings: int, frames: int, drawn_people: int, seed: int, note: Note
+) -> Source:
+    """Shows each person in several `settings`. A setting is one subject, of `frames` images.
+
+    Portraits in one subfolder are one person, and stay in one split.
+    """
+    archive = open_archive(path)
+    members = archive.ending_in(SUFFIXES)
+    if not members:
+        raise InputError(f"{path} holds no pictures. Name a folder or a zip of frontal portraits.")
+    several_folders = len({posixpath.dirname(member) for member in members}) > 1
+    people = {m: (several_folders and posixpath.dirname(m)) or m for m in members}
+    splits = split_by_subject(people.values())
+
+    def examples() -> Iterator[Example]:
+        real = ((a, m, splits[people[m]]) for a, m in _avatars(archive, members, note))
+        made = ((a, f"drawn {n}", s) for a, n, s, _ in drawn.people(drawn_people, seed))
+        for number, (avatar, name, split) in enumerate(itertools.chain(real, made)):
+            for setting in range(settings):
+                rng = np.random.default_rng([seed, number, setting])
+                take = _face_frames if crop == "face" else _eye_frames
+                for frame in itertools.islice(take(vary(avatar, rng), rng), frames):
+                    yield Example(frame, f"{name} {setting}", split)
+
+    return Source(examples(), (len(members) + drawn_people) * settings * frames)
+
+
+def _avatars(archive: Archive, members: list[str], note: Note) -> Iterator[tuple[Avatar, str]]:
+    finder, left_out = Finder(), []
+    for member in members:
+        try:
+            avatar = _avatar(finder, archive.read(member), archive.name(member))
+        except InputError as error:
+            left_out.append(error)
+        else:
+            yield avatar, member
+    if len(left_out) == len(members):
+        raise InputError(f"No portrait in {archive.path} can be used. {left_out[0]}")
+    for reason in left_out:
+        note(f"Left out: {reason}")
+
+
+def _avatar(finder: Finder, content: bytes, name: str) -> Avatar:
+    pixels = images.read(io.BytesIO(content), name)
+    faces = finder.find(pixels)
+    if len(faces) != 1:
+        raise InputError(f"{name} shows {len(faces)} faces, not one.")
+    [face] = faces
+    if (turn := np.degrees(abs(align.head_angles(face))).max()) > MOST_TURN:
+        raise InputError(f"{name} shows a head turned by {turn:.0f}°, over {MOST_TURN:.0f}°.")
+    if min(eye.width for eye in face.eyes) < LEAST_EYE_WIDTH:
+        raise InputError(f"{name} shows eyes under {LEAST_EYE_WIDTH} px wide.")
+    if min(eye.openness for eye in face.eyes) < LEAST_OPENNESS:
+        raise InputError(f"{name} shows eyes that are nearly shut.")
+    return avatar_of(pixels, face)
+
+
+def _misaligned(
+    rng: np.random.Generator, centre: Array, width: float, size: int, error: float
+) -> Array:
+    """A frame that is off by about the share `error` in place, and more in tilt and scale."""
+    tilt, scale = rng.normal(0, 2 * error, 2)
+    return align.frame(rng.normal(centre, error * width), tilt, width * np.exp(scale), size)
+
+
+def _frame(shot: Shot, camera: Camera, gaze: Angles) -> Frames:
+    return Frames(camera(shot(gaze)), np.array([gaze, shot.head], np.float32), np.ones(2, bool))
+
+
+def _face_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
+    camera = Camera(rng, FACE_SIZE)
+    frame = _misaligned(rng, np.full(2, (FACE_SIZE - 1) / 2), FACE_SIZE, FACE_SIZE, 0.008)
+    while True:
+        gaze, head = drawn.random_pose(rng)
+        yield _frame(Shot(avatar, head, frame), camera, gaze)
+
+
+def _eye_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
+    """One eye. The head stays still, as it does when a photo's gaze is edited."""
+    eye = avatar.eyes[rng.integers(2)]
+    head = rng.uniform(-drawn.HEAD_RANGE, drawn.HEAD_RANGE) * rng.choice([0.3, 1])
+    x, y = np.array(eye.lids, np.float32)[:2, None, [0, -1]]
+    points = geometry.project(x, y, look_up(avatar.depth, x, y), head, FACE_SIZE)
+    corners = np.concatenate(points).T
+    width = float(np.linalg.norm(corners[1] - corners[0])) / align.EYE_SPAN
+    frame = _misaligned(rng, corners.mean(0), width, EYE_SIZE, 0.03)
+    shot = Shot(dataclasses.replace(avatar, eyes=(eye,)), head, frame, EYE_SIZE)
+    camera = Camera(rng, EYE_SIZE)
+    while True:
+        yield _frame(shot, camera, drawn.random_gaze(rng, head))
