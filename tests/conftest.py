@@ -12,6 +12,7 @@ from xunet.data import shards
 from xunet.data.sources.drawn import examples
 
 jax.config.update("jax_num_cpu_devices", 4)
+jax.config.update("jax_disable_most_optimizations", True)  # compiling is most of the tests' time
 CACHE = tempfile.TemporaryDirectory()
 os.environ["XUNET_CACHE"] = CACHE.name
 jax.config.update("jax_compilation_cache_dir", CACHE.name)  # so a repeated run compiles once
