@@ -24,7 +24,7 @@ def get_config() -> ConfigDict:
         groups=8,
     )
     config.train.update(
-        steps=11_000,
+        steps=12_600,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,

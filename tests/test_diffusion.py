@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xunet import randomness
-from xunet.diffusion.guidance import plain
+from xunet.diffusion.guidance import detail, plain
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.samplers import sample
 from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
@@ -77,6 +77,15 @@ def test_guiding_the_image_is_eq_4_13_on_the_noise(w, logsnr):
     def recover(noise):
         return PREDICTIONS["noise"].recover(z, noise, *alpha_sigma(np.float32(logsnr)))
 
-    guided = plain(recover(conditional), recover(unconditional), w, logsnr)
+    guided = plain(recover(conditional), recover(unconditional), w)
     expected = recover((w + 1) * conditional - w * unconditional)
     np.testing.assert_allclose(guided, expected, atol=1e-3)
+
+
+@given(st.integers(0, 100), st.floats(0.5, 8))
+def test_detail_guidance_sharpens_and_leaves_colour_and_exposure(seed, w):
+    conditional = np.random.default_rng(seed).uniform(-0.5, 0.5, (1, 16, 16, 3))
+    guided = detail(conditional, np.broadcast_to([0.4, -0.2, 0.3], conditional.shape), w)
+    np.testing.assert_allclose(np.diff(guided), np.diff(conditional), atol=1e-5)
+    assert guided.mean() == pytest.approx(conditional.mean(), abs=0.01)
+    assert guided.std() > conditional.std()

@@ -11,6 +11,13 @@ def pixel_grid(size: int) -> Array:
     return jnp.stack(jnp.meshgrid(*[jnp.arange(size, dtype=jnp.float32)] * 2), axis=-1)
 
 
+def smooth(field: Array, cell: int) -> Array:
+    """A square field [B, H, W, C] without detail finer than `cell` pixels."""
+    count, size, _, depth = field.shape
+    coarse = jax.image.resize(field, (count, size // cell, size // cell, depth), "linear")
+    return jax.image.resize(coarse, field.shape, "linear")
+
+
 @jax.vmap
 def resample(image: Images, places: Array) -> Images:
     """Bilinear values of square images at (column, row) `places`. The edges extend outwards."""

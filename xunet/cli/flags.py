@@ -29,7 +29,7 @@ def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--steps", type=int, help="denoising steps")
     group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")
-    group.add_argument("--guidance", help="plain (the thesis's Eq. 4.13) or limited")
+    group.add_argument("--guidance", help="plain (the thesis's Eq. 4.13) or detail")
     group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of pairs")
 
 

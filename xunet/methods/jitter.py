@@ -1,10 +1,9 @@
 """Ordinary augmentation: mirroring, small shifts, colour, blur and noise."""
 
-import jax
 import jax.numpy as jnp
 
 from xunet import randomness
-from xunet.resampling import pixel_grid, resample
+from xunet.resampling import pixel_grid, resample, smooth
 from xunet.types import Angles, Array, Images
 
 
@@ -32,13 +31,11 @@ def recolour(images: Images, keys: Array) -> Images:
 
 def degrade(images: Images, keys: Array) -> Images:
     """Shifts, zooms, softens and adds noise. None of these changes an angle."""
-    count, size = images.shape[:2]
+    size = images.shape[1]
     shift, zoom, soften, level, noise = randomness.split(keys, 5)
     centred = pixel_grid(size) - (size - 1) / 2
     places = centred * randomness.uniform(zoom, (1, 1, 1), 0.9, 1.1) + (size - 1) / 2
     images = resample(images, places + size * randomness.uniform(shift, (1, 1, 2), -0.06, 0.06))
-    small = jax.image.resize(images, (count, size // 2, size // 2, 3), "linear")
-    soft = jax.image.resize(small, images.shape, "linear")
-    images += (soft - images) * randomness.uniform(soften, (1, 1, 1), -0.7, 1)
+    images += (smooth(images, 2) - images) * randomness.uniform(soften, (1, 1, 1), -0.7, 1)
     deviation = randomness.uniform(level, (1, 1, 1), 0, 0.03)
     return images + deviation * randomness.normal(noise, images.shape[1:])

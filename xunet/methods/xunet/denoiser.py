@@ -15,6 +15,7 @@ from xunet.model.sizes import Sizes
 from xunet.model.trunk import Stream, XUNet
 from xunet.perception.small import SmallEstimator
 from xunet.redirector import Request
+from xunet.resampling import smooth
 from xunet.types import DIRECTIONS, HEAD, Angles, Array, Images
 
 
@@ -106,7 +107,7 @@ class Denoiser(nnx.Module):
         output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys))
         raw, fade, offset = output[..., :3], jnp.zeros(()), jnp.zeros_like(z)
         if self.flow:
-            flow, fade = jnp.split(warps.smooth(output[..., 3:]), [2], axis=-1)
+            flow, fade = jnp.split(smooth(output[..., 3:], warps.FLOW_CELL), [2], axis=-1)
             offset = (1 - fade) * warps.move(condition.aligned, flow)
         alpha, sigma = alpha_sigma(logsnr)
         rest = PREDICTIONS[self.prediction].recover(z - alpha * offset, raw, alpha, sigma)

@@ -28,7 +28,7 @@ def generate(
         def guided() -> Images:
             blank = drop(condition, jnp.ones(len(z), bool), keys)
             unconditional = model(z, levels, blank, model.begin(blank)).x
-            return GUIDANCES[how.guidance](conditional, unconditional, how.w, logsnr)
+            return GUIDANCES[how.guidance](conditional, unconditional, how.w)
 
         return jnp.clip(jax.lax.cond(how.w == 0, lambda: conditional, guided), -1, 1)
 

@@ -17,14 +17,6 @@ def turn_head(faces: Images, source_head: Angles, target_head: Angles) -> Images
     return resample(faces, jnp.stack(warp(source_head, target_head, faces.shape[1]), axis=-1))
 
 
-def smooth(field: Array) -> Array:
-    """A field [B, H, W, C] without detail finer than `FLOW_CELL`."""
-    count, size, _, depth = field.shape
-    cells = size // FLOW_CELL
-    coarse = jax.image.resize(field, (count, cells, cells, depth), "linear")
-    return jax.image.resize(coarse, field.shape, "linear")
-
-
 def move(images: Images, flow: Array) -> Images:
     """Each pixel taken from where `flow` [B, H, W, 2] points.
 
