@@ -13,7 +13,7 @@ setup(
     license_expression="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["xunet", "xunet.*"]),
-    package_data={"xunet": ["py.typed", "weights/**/*"]},
+    package_data={"xunet": ["py.typed", "astronaut.png", "weights/**/*"]},
     install_requires=[
         "jax>=0.10,!=0.12.2",  # flax.nnx does not import on 0.12.2
         "flax>=0.12",

@@ -1,14 +1,13 @@
 import collections
-import os
 import re
 import shutil
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stand_ins import shared
 
 from xunet import images
 from xunet.data.sources import archive, folder, labels
@@ -207,9 +206,7 @@ def test_limits(root, monkeypatch, module, limit, message):
 
 
 def test_the_columbia_eyes():
-    path = Path(os.environ.get("XUNET_SHARED", "../shared")) / "data" / "columbia_eyes.zip"
-    if not path.exists():
-        pytest.skip(f"{path} is absent; set XUNET_SHARED")
+    path = shared("data/columbia_eyes.zip")
     source = folder.read(path, note=pytest.fail)
     frame, subject, split = next(source.examples)
     assert (source.total, frame.pixels.shape, subject, split) == (

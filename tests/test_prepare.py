@@ -69,14 +69,13 @@ def test_gazecapture_is_stored_unchanged(capsys):
     np.testing.assert_array_equal(dataset.split("test").read([0, 1]).pixels, pixels)
 
 
-def test_drawn_takes_counts_and_a_seed():
+def test_drawn_takes_counts_and_a_seed(command):
     run(prepare, "drawn", "--subjects=1", "--frames=2", "--seed=3", "--out=data")
     expected = [example.frame.pixels for example in drawn.examples(1, 2, 3)]
     np.testing.assert_array_equal(
         shards.Dataset("data").split("train").read([0, 1]).pixels, expected
     )
-    with pytest.raises(InputError, match="--frames=0"):
-        run(prepare, "drawn", "--frames=0", "--out=none")
+    assert "--frames: 0" in command("prepare", "drawn", "--frames=0", "--out=none", fails=True)
 
 
 def test_the_default_data_is_prepared_once(tmp_path, monkeypatch):

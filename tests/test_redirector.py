@@ -13,8 +13,8 @@ import xunet
 from xunet import images, registry
 from xunet.data.render.drawing import random_avatar
 from xunet.data.render.renderer import render
-from xunet.data.sources.drawn import example_face
 from xunet.redirector import RangeWarning, Redirector
+from xunet.showcase import example_face
 
 TURNS = np.array([(0, 20), (0, -20), (14, 0), (-14, 0)])
 
@@ -52,7 +52,7 @@ def test_an_unseen_face_turns_as_asked_without_source_angles(face, name, w):
 
 
 def test_w_seed_steps_and_angles_change_the_picture_without_recompiling(face):
-    source, usual = example_face().pixels[None], {"gaze": (5, 10), "w": 0, "steps": 2, "seed": 0}
+    source, usual = example_face()[None], {"gaze": (5, 10), "w": 0, "steps": 2, "seed": 0}
     first = face.redirect(source, **usual)
     compiled = face._run._cache_size()
     np.testing.assert_array_equal(face.redirect(source, **usual), first)
@@ -120,9 +120,9 @@ def test_a_list_of_weights_adds_a_column_each(command, drawn, tmp_path):
 
 def test_sample_redirects_one_crop_and_never_overwrites_it(command, face, tmp_path, monkeypatch):
     monkeypatch.setattr("xunet.faces.landmarks.Finder", ToyFinder)
-    images.write(tmp_path / "me.png", example_face().pixels)
+    images.write(tmp_path / "me.png", example_face())
     command("sample", "--checkpoint=face", "--image=me.png", "--gaze=-10,20", "--out=new.png")
-    expected = face.redirect(example_face().pixels[None], gaze=(-10, 20))[0]
+    expected = face.redirect(example_face()[None], gaze=(-10, 20))[0]
     np.testing.assert_array_equal(images.read(tmp_path / "new.png"), expected)
     assert "overwrite" in command("sample", "--image=me.png", "--out=me.png", fails=True)
 
@@ -144,7 +144,7 @@ def test_bad_sampling_input_is_named(command, flag, named):
 
 def test_data_that_does_not_fit_the_checkpoint_is_refused(command, tmp_path):
     for name in "ab":
-        images.write(tmp_path / f"{name}.png", images.resize(example_face().pixels, 64))
+        images.write(tmp_path / f"{name}.png", images.resize(example_face(), 64))
     rows = "file,subject,gaze_pitch,gaze_yaw,head_pitch,head_yaw\na.png,1,5,9,0,8\nb.png,1,-9,5,7,0"
     (tmp_path / "labels.csv").write_text(rows)
     for crop, named in (("eye", "face crops"), ("face", "64 px")):

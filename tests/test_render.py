@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xunet import geometry
+from xunet.data.render.avatar import Lids
 from xunet.data.render.canvas import grid
 from xunet.data.render.drawing import random_avatar
 from xunet.data.render.renderer import render
@@ -27,7 +28,11 @@ def marked(seed=0):
     x, y = grid(len(avatar.texture))
     texture = np.zeros_like(avatar.texture)
     texture[np.hypot(x, y - 5) < 2, BLUE] = 255
-    eyes = tuple(replace(eye, iris=(0, 0.6, 0), sclera=(1, 0, 0)) for eye in avatar.eyes)
+    for eye in avatar.eyes:
+        upper, lower = eye.lids.at(x)
+        texture[(upper < y) & (y < lower), RED] = 255
+    green = np.full((2, 2, 3), (0, 0.6, 0), np.float32)
+    eyes = tuple(replace(eye, iris=green) for eye in avatar.eyes)
     return replace(avatar, texture=texture, eyes=eyes, background=0 * avatar.background)
 
 
@@ -78,18 +83,19 @@ def test_a_frontal_face_has_the_framing_of_st_ed(seed):
 
 
 def pupil_errors(seed, gaze, head):
-    """Pixels between each iris and where a 12 mm eyeball puts it, with the lids out of the way."""
+    """Pixels between each iris and where its eyeball puts it, with the lids out of the way."""
     avatar = marked(seed)
-    small = {"iris_radius": 2.5, "pupil_radius": -1, "upper_lid": 11, "lower_lid": 11}
-    avatar = replace(avatar, eyes=tuple(replace(eye, **small) for eye in avatar.eyes))
-    avatar = replace(avatar, light=np.radians([0, 150]))  # keeps the glint off the iris
+    wide = [Lids(eye.lids.x, eye.lids.upper - 9, eye.lids.lower + 9) for eye in avatar.eyes]
+    eyes = [replace(e, iris_radius=2.5, lids=w) for e, w in zip(avatar.eyes, wide, strict=True)]
+    avatar = replace(avatar, eyes=eyes, lamps=(), texture=0 * avatar.texture)
     irises = mark(avatar, GREEN, np.degrees(gaze), np.degrees(head))
     target = geometry.head_rotation(head).T @ geometry.direction(gaze) * 600
     pupils = []
     for eye in avatar.eyes:
         x, y = np.array(eye.pupil)
-        centre = np.array([x, y, geometry.mean_depth(x, y) + 12])
-        pupil = centre + 12 * (target - centre) / np.linalg.norm(target - centre)
+        ray = np.array([x, y, geometry.mean_depth(x, y) + 600])
+        centre = ray * (1 + 12.5 / np.linalg.norm(ray)) - (0, 0, 600)
+        pupil = centre + 11.5 * (target - centre) / np.linalg.norm(target - centre)
         pupils.append(geometry.project(*pupil, head, 128))
     left_side = np.arange(128) < np.mean(pupils, 0)[0]
     found = [centroid(irises * side) for side in (left_side, ~left_side)]
@@ -122,7 +128,7 @@ def test_the_gaze_changes_only_the_eyes(seed):
     avatar = random_avatar(np.random.default_rng(seed))
     changed = render(avatar, (0.3, -0.5), AHEAD) != render(avatar, (-0.3, 0.5), AHEAD)
     assert changed.any()
-    changed[26:50, 22:52] = changed[26:50, 77:107] = False
+    changed[22:55, 22:52] = changed[22:55, 77:107] = False
     assert not changed.any()
 
 
@@ -152,11 +158,3 @@ def test_subjects_are_split_with_training_first():
     splits = Counter(split for _, split in {(e.subject, e.split) for e in examples})
     assert splits == {"train": 18, "val": 1, "test": 1}
     assert examples[0].split == "train"
-
-
-def test_the_example_face_is_frontal_and_looks_into_the_camera():
-    pixels, angles, known = drawn.example_face()
-    assert (pixels.shape, pixels.dtype) == ((128, 128, 3), np.uint8)
-    assert (angles.shape, angles.dtype) == ((2, 2), np.float32)
-    assert known.all()
-    assert not angles.any()

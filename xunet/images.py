@@ -28,6 +28,7 @@ WRITE_OPTIONS: dict[str, dict[str, int]] = {
     ".tiff": {},
     ".gif": {},
 }
+READ_SUFFIXES = (*WRITE_OPTIONS, ".heic", ".heif", ".hif", ".jfif", ".mpo", ".ppm", ".pgm")
 
 pi_heif.register_heif_opener()
 

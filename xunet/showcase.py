@@ -1,6 +1,7 @@
 """The sheets that show what a model does. `weights` are values of w; None is its default."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,11 @@ Weights = Sequence[float | None]
 COMPASS = {"left": (1, 1), "right": (1, 0), "up": (0, 1), "down": (0, 0)}
 """For each direction in the image, the angle (pitch, yaw) and the end of its range (low, high)."""
 REACH = 0.8  # of the trained range
+
+
+def example_face() -> Pixels:
+    """An aligned face crop [128, 128, 3] of Eileen Collins, from NASA's public-domain portrait."""
+    return images.read(Path(__file__).with_name("astronaut.png"))
 
 
 def _real(model: Redirector, pixels: Pixels) -> Pixels:
@@ -51,7 +57,7 @@ def request_sheet(model: Redirector, pixels: Pixels, weights: Weights, **options
 
 
 def compass_sheet(model: Redirector, pixels: Pixels, weights: Weights, **options: Any) -> Pixels:
-    """One frontal face turned four ways: a row for each direction, one for both, and for each w."""
+    """One face turned four ways: a row for each direction, one for both, and for each w."""
     rows: list[tuple[str, ...]] = [(name,) for name in model.controls]
     rows += [DIRECTIONS] if len(rows) > 1 else []
     for name in model.controls:

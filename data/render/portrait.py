@@ -44,9 +44,9 @@ def avatar_of(pixels: Pixels, found: face.Face) -> Avatar:
 
 def _eye(photo: Pixels, eye: face.Eye, to_head: Array) -> Eye:
     contour, iris = (align.transform(to_head, points) for points in eye)
-    x = np.linspace(*sorted(contour[[0, 8], 0]), 25)
+    x = np.linspace(contour[[0, 8], 0].min(), contour[[0, 8], 0].max(), 25)
     lower, upper = (
-        np.polynomial.Polynomial.fit(*contour[rows].T, deg=4)(x)
+        np.polynomial.Polynomial.fit(contour[rows, 0], contour[rows, 1], 4)(x)
         for rows in (range(9), [0, *range(9, 16), 8])
     )
     lower -= LID_RIM * np.sin(np.linspace(0, np.pi, len(x)))
@@ -96,11 +96,12 @@ def _outline(photo: Pixels, points: Array) -> Array:
     x, y = grid(COARSE_SIZE)
     labels = np.where(np.hypot(x, 0 * y) < 80, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
     labels[(abs(x) > 96) & (y < 70)] = cv2.GC_BGD
-    hull = cv2.convexHull(np.int32((0.95 * points + EXTENT) * COARSE_SIZE / (2 * EXTENT)))
+    hull = cv2.convexHull(((0.95 * points + EXTENT) * COARSE_SIZE / (2 * EXTENT)).astype(np.int32))
     cv2.fillConvexPoly(labels, hull, (cv2.GC_FGD,))
     small = cv2.resize(photo, labels.shape, interpolation=cv2.INTER_AREA)
     cv2.setRNGSeed(0)
-    cv2.grabCut(small, labels, (0, 0, 0, 0), *np.zeros((2, 1, 65)), 2, cv2.GC_INIT_WITH_MASK)
+    wall_model, person_model = np.zeros((2, 1, 65))
+    cv2.grabCut(small, labels, (0, 0, 0, 0), wall_model, person_model, 2, cv2.GC_INIT_WITH_MASK)
     person = 255 * np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
     return cv2.resize(
         cv2.GaussianBlur(cv2.erode(person, np.ones((2, 2))), (3, 3), 0), photo.shape[:2]

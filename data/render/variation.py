@@ -41,9 +41,10 @@ def vary(avatar: Avatar, rng: np.random.Generator) -> Avatar:
     )
     size = avatar.texture.shape[:2]
     cover = cv2.resize(avatar.coverage, size) / np.float32(255)
+    texture = cv2.blendLinear(avatar.texture, cv2.resize(_wall(rng), size), cover, 1 - cover)
     return dataclasses.replace(
         avatar,
-        texture=cv2.blendLinear(avatar.texture, cv2.resize(_wall(rng), size), cover, 1 - cover),
+        texture=np.asarray(texture),
         coverage=np.full_like(avatar.coverage, 255),
         eyes=eyes,
         lamps=lamps,
@@ -75,7 +76,8 @@ def _glasses(eye: Eye, rng: np.random.Generator) -> Array:
     half_rim = 0.4 + 1.6 * rng.random() ** 2
     bar = edge(half_rim - abs(down + 0.4 * high)) * edge(outside) * edge(72 - abs(x))
     rim = np.maximum(edge(half_rim - abs(outside)), bar) * between(0.6, 1)
-    patches = edge(noise(rng, (rng.integers(8, 40),) * 2, shape) - between(0, 1.5), between(0.3, 3))
+    cells = int(rng.integers(8, 40))
+    patches = edge(noise(rng, (cells, cells), shape) - between(0, 1.5), between(0.3, 3))
     haze = edge(-outside) * (0.25 * rng.random() ** 2 + 0.35 * rng.random() ** 2 * patches)
     glasses = Canvas(planes(blend(random_colour(rng), (0.8, 0.8, 0.8), 0.7)) * haze, x, y)
     glasses.paint(blend(random_colour(rng), (rng.random() ** 3,) * 3, between(0.6, 1)), rim)

@@ -22,7 +22,6 @@ NEAR_HEAD = 0.2
 FRONTAL = 0.1  # the share of heads that face the camera
 
 SPLIT_CYCLE = ("train",) * 8 + ("val", "test") + ("train",) * 10
-EXAMPLE_SEED = 14525
 
 
 def people(count: int, seed: int) -> Iterator[tuple[Avatar, str, str, np.random.Generator]]:
@@ -37,11 +36,6 @@ def examples(subjects: int = SUBJECTS, frames: int = FRAMES, seed: int = 0) -> I
     for avatar, name, split, rng in people(subjects, seed):
         for _ in range(frames):
             yield Example(_frame(avatar, *random_pose(rng)), name, split)
-
-
-def example_face() -> Frames:
-    """A frontal face that looks into the camera. Its seed has no number, so it is in no split."""
-    return _frame(random_avatar(np.random.default_rng(EXAMPLE_SEED)), np.zeros(2), np.zeros(2))
 
 
 def random_pose(rng: np.random.Generator) -> tuple[Angles, Angles]:

@@ -26,7 +26,6 @@ from xunet.faces.landmarks import Finder
 from xunet.geometry import FACE_SIZE
 from xunet.types import Angles, Array, Example, Frames
 
-SUFFIXES = (*images.WRITE_OPTIONS, ".heic", ".heif")
 EYE_SIZE = 64
 MOST_TURN = 15.0  # degrees from frontal
 LEAST_EYE_WIDTH = 20  # pixels
@@ -41,7 +40,7 @@ def read(
     Portraits in one subfolder are one person, and stay in one split.
     """
     archive = open_archive(path)
-    members = archive.ending_in(SUFFIXES)
+    members = archive.ending_in(images.READ_SUFFIXES)
     if not members:
         raise InputError(f"{path} holds no pictures. Name a folder or a zip of frontal portraits.")
     several_folders = len({posixpath.dirname(member) for member in members}) > 1

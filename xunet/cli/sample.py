@@ -75,9 +75,13 @@ def _from_data(args: argparse.Namespace, model: Redirector) -> list[Frames]:
     return showcase.fixed_frames(model, split, args.pairs, args.seed)
 
 
-def _from_image(args: argparse.Namespace, model: Redirector) -> Frames:
+def _unlabelled(pixels: Pixels) -> Frames:
     import numpy as np
 
+    return Frames(pixels[None], np.zeros((1, 2, 2)), np.zeros((1, 2), bool))
+
+
+def _from_image(args: argparse.Namespace, model: Redirector) -> Frames:
     from xunet import images
 
     pixels, size = images.read(args.image), model.image_size
@@ -86,20 +90,18 @@ def _from_image(args: argparse.Namespace, model: Redirector) -> Frames:
             f"Several values of --w make a sheet, which takes an aligned {size}x{size} crop, "
             f"but {args.image} is {pixels.shape[1]}x{pixels.shape[0]}. Give one value."
         )
-    return Frames(pixels[None], np.zeros((1, 2, 2)), np.zeros((1, 2), bool))
+    return _unlabelled(pixels)
 
 
 def _from_example(args: argparse.Namespace, model: Redirector) -> Frames:
-    from xunet import images
-    from xunet.data.sources.drawn import example_face
+    from xunet import images, showcase
 
     if model.card.crop != "face":
         raise InputError(
             f"The bundled example is a face, but {args.checkpoint} takes {model.card.crop} crops. "
             "Give --data or --image."
         )
-    face = example_face()
-    return Frames(images.resize(face.pixels[None], model.image_size), *(x[None] for x in face[1:]))
+    return _unlabelled(images.resize(showcase.example_face(), model.image_size))
 
 
 def _picture(args: argparse.Namespace, model: Redirector, options: dict[str, Any]) -> Pixels:

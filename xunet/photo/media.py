@@ -19,7 +19,6 @@ from xunet.photo.motion import edit_frames
 from xunet.photo.stills import Photo
 from xunet.types import Pixels
 
-PHOTO_SUFFIXES = (*images.WRITE_OPTIONS, ".heic", ".heif", ".hif", ".jfif", ".mpo", ".ppm", ".pgm")
 SWEEP_SIDE = 800  # pixels, at most
 SWEEP_SECONDS = 0.08  # a frame
 
@@ -49,7 +48,7 @@ def plan_folder(folder: Path, out: Path, sweep: bool = False) -> dict[Path, Path
     names = [
         path.relative_to(folder)
         for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in (*PHOTO_SUFFIXES, *clips.SUFFIXES) and not path.is_dir()
+        if path.suffix.lower() in (*images.READ_SUFFIXES, *clips.SUFFIXES) and not path.is_dir()
     ]
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
     if not names:
