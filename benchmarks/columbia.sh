@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Trains and evaluates one row of docs/results.md. Running it again resumes.
-#   benchmarks/columbia.sh ROW EYES
+#   benchmarks/columbia.sh ROW EYES [more flags for xunet evaluate]
 # EYES is the folder or zip of eye crops. Everything is written under $OUT (runs/columbia).
 set -euo pipefail
 usage="usage: $0 ROW EYES (docs/results.md lists the rows)"
@@ -9,13 +9,12 @@ row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 teacher=(--estimator="$out/teacher")
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
 supervised=("${short[@]}" "${teacher[@]}")
-sampling=(--pairs=192 --leakage-pairs=0)
+sampling=(--pairs=256 --w=0)
 case $row in
-  ours) training=(--config=columbia "${teacher[@]}") sampling=(--w=0,4) ;;
-  thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=64 --leakage-pairs=0 --w=1) ;;
+  ours) training=(--config=columbia "${teacher[@]}") sampling=(--pairs=128) ;;
+  thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=128 --w=1) ;;
   thesis-noise-only)
-    training=(--config=columbia_thesis --config.loss.{gaze,head}=0 --config.train.steps=3700)
-    sampling=(--pairs=64 --leakage-pairs=0 --w=1) ;;
+    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) sampling=(--pairs=128 --w=1) ;;
   short) training=("${supervised[@]}") ;;
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
   no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
@@ -42,4 +41,4 @@ estimator teacher --config.seed=1 --config.model.width=12
 
 time xunet train "${training[@]}" --data="$out/data" --workdir="$out/$row"
 xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/judge" \
-  --out="$out/$row-results" "${sampling[@]}"
+  --out="$out/$row-results" --leakage-pairs=0 "${sampling[@]}" "${@:3}"
