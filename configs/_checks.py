@@ -6,6 +6,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
+from xunet.configs._base import base
 from xunet.configs._loading import fields
 from xunet.errors import InputError
 from xunet.types import DIRECTIONS
@@ -59,7 +60,10 @@ RULES: dict[str, Rule] = {
 
 def check(config: ConfigDict) -> None:
     """Refuses a value that makes no sense. A number without a rule may not be negative."""
-    for field, value in fields(config):
+    given = dict(fields(config))
+    if missing := [field for field, _ in fields(base("")) if field not in given]:
+        raise InputError(f"config.{missing[0]} is missing. Start from one of xunet's configs.")
+    for field, value in given.items():
         wanted, holds = RULES.get(field, NOT_NEGATIVE)
         if not holds(value):
             raise InputError(f"config.{field} must be {wanted}, not {value!r}.")

@@ -13,6 +13,7 @@ from xunet.configs import demo
 def get_config() -> ConfigDict:
     """The demo's recipe at twice the size, and narrow enough to be stored in under 3 MB."""
     config = demo.get_config()
+    config.drawn_by_default = False
     config.data.image_size = 128
     config.model.update(multipliers=(1, 1, 1, 1), attention_levels=(3,), reader=12)
     config.diffusion.unconditional = 0.04

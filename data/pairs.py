@@ -96,7 +96,7 @@ def usable_rows(split: Split, needs: Sequence[str]) -> Rows:
     if not len(rows):
         raise InputError(
             f"No image in {split} has {' and '.join(needs)} angles. "
-            "Use data that has them, or a model that does not need them."
+            "Use data that has them, or train without one, as with --config.model.controls=gaze."
         )
     return rows
 

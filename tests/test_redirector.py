@@ -13,6 +13,8 @@ import xunet
 from xunet import images, registry
 from xunet.data.render.drawing import random_avatar
 from xunet.data.render.renderer import render
+from xunet.estimator import Estimator
+from xunet.photo import Editor
 from xunet.redirector import RangeWarning, Redirector
 from xunet.showcase import example_face
 
@@ -62,7 +64,7 @@ def test_w_seed_steps_and_angles_change_the_picture_without_recompiling(face):
 
 
 def test_the_bundled_checkpoint_is_under_3_mb():
-    assert sum(path.stat().st_size for path in registry.locate("face").rglob("*")) < 3e6
+    assert sum(path.stat().st_size for path in registry.locate("face").rglob("*")) < 3 * 2**20
 
 
 @given(st.integers(0, 70))
@@ -89,7 +91,7 @@ def test_an_angle_outside_the_trained_range_gets_a_warning(echo):
         ({"source_gaze": None}, "source_gaze"),
         ({"head": (0, 0)}, "cannot turn the head"),
         ({"gaze": (np.nan, 0)}, "finite"),
-        ({"gaze": (0, 120)}, "90"),
+        ({"gaze": (120, 0)}, "90"),
         ({"gaze": np.zeros((3, 2))}, r"\[2, 2\]"),
         ({"gaze": "left"}, "degrees"),
         ({"images": np.zeros((2, 4, 4, 3))}, "uint8"),
@@ -150,3 +152,17 @@ def test_data_that_does_not_fit_the_checkpoint_is_refused(command, tmp_path):
     for crop, named in (("eye", "face crops"), ("face", "64 px")):
         command("prepare", "folder", ".", f"--crop={crop}", f"--out={tmp_path}-{crop}")
         assert named in command("sample", f"--data={tmp_path}-{crop}", fails=True)
+
+
+def test_an_estimator_for_another_crop_does_not_read_an_aligned_picture(face):
+    card = dataclasses.replace(face.card, crop="eye")
+    editor = Editor(face, estimator=Estimator(card, {}, None), finder=ToyFinder())
+    with pytest.raises(xunet.InputError, match="reads eye crops"):
+        editor.edit(example_face())
+
+
+def test_an_estimator_takes_a_batch_of_uint8_pictures(face):
+    assert face.reader.read(example_face()[None][:0]).shape == (0, 2, 2)
+    for wrong in (example_face(), example_face()[None] / 255):
+        with pytest.raises(xunet.InputError, match="uint8"):
+            face.reader.read(wrong)

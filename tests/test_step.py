@@ -35,7 +35,9 @@ def task(drawn, tmp_path_factory):
     checkpoints.write_export(teacher, describe(small, data, DIRECTIONS), weights)
     config = tiny("thesis", loss__estimator=teacher, diffusion__unconditional=0.3)
     task = training.task(config, data)
-    assert task.card.supervised_by == [checkpoints.checksum(weights)]
+    small.train.steps += 1
+    trained_further = describe(small, data, DIRECTIONS)
+    assert task.card.supervised_by == [checkpoints.checksum(weights), trained_further.lineage]
     assert str(teacher) not in str(task.card)
     model, weights = random_weights(lambda rngs: Denoiser(config, rngs))
     phase = dataclasses.replace(task.phases[0], optimiser=optax.sgd(1.0))

@@ -133,6 +133,13 @@ def test_every_config_is_valid_and_locked(path):
     assert config.is_locked
 
 
+def test_a_config_that_lacks_a_section_is_refused(tmp_path):
+    config = configs.load("demo").unlock()
+    del config["train"]
+    with pytest.raises(xunet.InputError, match=r"config\.train\.\w+ is missing"):
+        xunet.train_and_evaluate(config, tmp_path)
+
+
 def test_an_estimator_learns_the_head_pose(drawn, tmp_path):
     config = configs.load("estimator_small")
     config.data.image_size, config.model.width = 16, 8

@@ -1,6 +1,7 @@
 """The JSON description that every work directory and export carries."""
 
 import dataclasses
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -28,11 +29,17 @@ class Card:
     """The defaults for sampling; empty for an estimator."""
     trained_on: dict[str, Any]
     supervised_by: list[str]
-    """Checksums of the estimators that took part in its training."""
+    """The `checksum` and the `lineage` of each estimator that took part in its training."""
     step: int = 0
     checksum: str = ""
     """Of the weights. This and `step` are set in an export and in a loaded model."""
     format_version: int = FORMAT_VERSION
+
+    @property
+    def lineage(self) -> str:
+        """The same at every step of a run: a hash of its network, its seed and its data."""
+        origin = [self.config.get("model"), self.config.get("seed"), self.trained_on]
+        return hashlib.sha256(json.dumps(origin, sort_keys=True).encode()).hexdigest()
 
     def write(self, directory: Path) -> None:
         """Stores the card in `directory`."""

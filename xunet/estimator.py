@@ -20,11 +20,26 @@ class Estimator:
         self.card, self.weights, self.apply = card, devices.on_every_device(weights), apply
         self._read = jax.jit(lambda weights, pixels: apply(weights, images.to_unit(pixels)))
 
+    def require_same_crop(self, model: Card) -> None:
+        """Refuses to read the crops of a `model` that is made for another framing."""
+        if self.card.crop != model.crop:
+            raise InputError(
+                f"The estimator reads {self.card.crop} crops, but the model takes {model.crop} "
+                "crops. Name an estimator that was trained on those."
+            )
+
     def read(self, pixels: Pixels, equalised: bool = False) -> Angles:
         """Degrees, [N, 2 (gaze, head), 2 (pitch, yaw)], for crops [N, H, W, 3].
 
         Only the directions in `card.ranges` mean anything. `equalised` describes the input.
         """
+        pixels = np.asarray(pixels)
+        if pixels.dtype != np.uint8 or pixels.shape[3:] != (3,):
+            raise InputError(
+                f"images must be uint8 [N, H, W, 3], not {pixels.dtype} {list(pixels.shape)}."
+            )
+        if not len(pixels):
+            return np.zeros((0, 2, 2), np.float32)
         if equalised and not self.card.equalised:
             raise InputError(
                 "The estimator learnt from raw pixels and cannot read equalised ones. "

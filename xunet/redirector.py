@@ -69,8 +69,8 @@ def degrees(name: str, value: ArrayLike, count: int) -> Angles:
         raise InputError(f"{name} must be (pitch, yaw) in degrees, not {value!r}.") from error
     if angles.shape not in ((2,), (1, 2), (count, 2)):
         raise InputError(f"{name} must be (pitch, yaw) or [{count}, 2], not {list(angles.shape)}.")
-    if not (np.abs(angles) <= 90).all():
-        raise InputError(f"{name} must be finite and within ±90 degrees.")
+    if not (np.abs(angles) <= (90, 180)).all():
+        raise InputError(f"{name} must be finite: pitch within ±90 and yaw within ±180 degrees.")
     return np.broadcast_to(angles, (count, 2))
 
 

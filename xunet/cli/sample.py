@@ -56,7 +56,7 @@ def _source_angles(args: argparse.Namespace, model: Redirector, source: Frames) 
     }
     if args.estimator:
         estimator = xunet.load_estimator(args.estimator)
-        estimator.card.require_crop(model.card.crop, str(args.estimator), args.checkpoint)
+        estimator.require_same_crop(model.card)
         read = estimator.read(source.pixels)
         angles |= {name: read[:, DIRECTIONS.index(name)] for name in estimator.card.ranges}
     return {f"source_{n}": getattr(args, f"source_{n}") or angles.get(n) for n in DIRECTIONS}

@@ -25,10 +25,10 @@ def require_compatible(model: Card, estimator: Card, crop: str, names: Names) ->
     """Refuses what the cards alone rule out."""
     model.require_crop(crop, names.model, names.data)
     estimator.require_crop(crop, names.estimator, names.data)
-    if estimator.checksum in model.supervised_by:
+    if {estimator.checksum, estimator.lineage} & set(model.supervised_by):
         raise InputError(
             f"{names.estimator} supervised the training of {names.model}, so it cannot judge it. "
-            "Train another estimator for evaluation."
+            "Train another estimator for evaluation, with another network or --config.seed."
         )
     if model.equalised and not estimator.equalised:
         raise InputError(

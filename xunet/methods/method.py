@@ -41,7 +41,10 @@ class Method(Generic[Tool]):
         card = Card.read(directory)
         if card.method != self.name:
             raise InputError(f"{directory} holds the method {card.method}; {self.name} is needed.")
-        model = nnx.eval_shape(lambda: self.build(ConfigDict(card.config), nnx.Rngs(0)))
+        try:
+            model = nnx.eval_shape(lambda: self.build(ConfigDict(card.config), nnx.Rngs(0)))
+        except (AttributeError, KeyError, TypeError) as error:
+            raise InputError(f"The card in {directory} is damaged. Restore it.") from error
         card, weights = checkpoints.read_weights(directory, card, weights_of(model))
         return Stored(card, model, weights)
 

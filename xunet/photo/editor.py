@@ -76,6 +76,7 @@ class Editor:
             model.require_control(name)
         self._given = {"gaze": _pair("source_gaze", source_gaze)}
         self._given["head"] = _pair("source_head", source_head)
+        self._estimator = estimator
         readers = [reader for reader in (estimator, model.reader) if reader]
         self._readers = {
             name: next((reader for reader in readers if name in reader.card.ranges), None)
@@ -214,6 +215,8 @@ class Editor:
         pixels = np.ascontiguousarray(pixels)
         faces = self.find(pixels)
         if is_crop(pixels, faces, self.model.card):
+            if self._estimator:
+                self._estimator.require_same_crop(self.model.card)
             return [View(pixels, None)]
         if len(faces) < (self.face or 1):
             raise self.not_found(len(faces))

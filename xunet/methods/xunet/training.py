@@ -80,9 +80,8 @@ def task(config: ConfigDict, data: Dataset) -> Task:
         **config.data,
     )
     stream()  # refuses data that does not fit, before anything is written
-    card = describe(
-        config, data, config.model.controls, [supervisor.card.checksum] if supervisor else []
-    )
+    supervised_by = [supervisor.card.checksum, supervisor.card.lineage] if supervisor else []
+    card = describe(config, data, config.model.controls, supervised_by)
     card.config["loss"]["estimator"] = ""  # exports are shared, and a path may name its owner
     model = Denoiser(config, nnx.Rngs(config.seed))
     loss = functools.partial(
