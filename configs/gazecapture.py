@@ -38,5 +38,5 @@ def get_config() -> ConfigDict:
         halve_every=20_000,
         augment=True,
     )
-    config.sampling.update(sampler="ddim", steps=2, w=0.0, guidance="detail")
+    config.sampling.update(sampler="ddim", steps=2, w=2.0, guidance="detail")
     return config
