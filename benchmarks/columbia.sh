@@ -11,10 +11,10 @@ short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=
 supervised=("${short[@]}" "${teacher[@]}")
 sampling=(--pairs=256 --w=0)
 case $row in
-  ours) training=(--config=columbia "${teacher[@]}") sampling=(--pairs=128) ;;
-  thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=128 --w=1) ;;
+  ours) training=(--config=columbia "${teacher[@]}") sampling=(--pairs=128 --w=2) ;;
+  thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=128 --w=2) ;;
   thesis-noise-only)
-    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) sampling=(--pairs=128 --w=1) ;;
+    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) sampling=(--pairs=128 --w=4) ;;
   short) training=("${supervised[@]}") ;;
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
   no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
