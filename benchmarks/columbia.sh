@@ -9,12 +9,12 @@ row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 teacher=(--estimator="$out/teacher")
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
 supervised=("${short[@]}" "${teacher[@]}")
-sampling=(--pairs=256 --w=0)
+w=0
 case $row in
-  ours) training=(--config=columbia "${teacher[@]}") sampling=(--pairs=128 --w=2) ;;
-  thesis) training=(--config=columbia_thesis "${teacher[@]}") sampling=(--pairs=128 --w=2) ;;
+  ours) training=(--config=columbia "${teacher[@]}") w=2 ;;
+  thesis) training=(--config=columbia_thesis "${teacher[@]}") w=2 ;;
   thesis-noise-only)
-    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) sampling=(--pairs=128 --w=4) ;;
+    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 ;;
   short) training=("${supervised[@]}") ;;
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
   no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
@@ -41,4 +41,4 @@ estimator teacher --config.seed=1 --config.model.width=12
 
 time xunet train "${training[@]}" --data="$out/data" --workdir="$out/$row"
 xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/judge" \
-  --out="$out/$row-results" --leakage-pairs=0 "${sampling[@]}" "${@:3}"
+  --out="$out/$row-results" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"
