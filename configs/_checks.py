@@ -43,7 +43,7 @@ RULES: dict[str, Rule] = {
     "model.dtype": _one_of("float32", "bfloat16"),
     "model.pose": _one_of("map", "vector"),
     "model.dropout": SHARE,
-    "diffusion.prediction": _one_of("noise", "velocity", "image"),
+    "diffusion.prediction": _one_of("noise", "image"),
     "diffusion.unconditional": SHARE,
     "diffusion.shift": ("within ±10", lambda value: abs(value) <= 10),
     "loss.norm": _one_of("l1", "l2"),

@@ -21,11 +21,6 @@ PREDICTIONS = {
         target=lambda x, noise, alpha, sigma: noise,
         recover=lambda z, output, alpha, sigma: (z - sigma * output) / alpha,
     ),
-    # Salimans and Ho's v. Its x̂ stays bounded at high noise, so that a few steps are enough.
-    "velocity": Prediction(
-        target=lambda x, noise, alpha, sigma: alpha * noise - sigma * x,
-        recover=lambda z, output, alpha, sigma: alpha * z - sigma * output,
-    ),
     # x itself. A network narrower than its patches cannot carry their noise, and here need not.
     "image": Prediction(
         target=lambda x, noise, alpha, sigma: x,
