@@ -32,9 +32,8 @@ def drawn(tmp_path_factory):
 def trained(tmp_path_factory, drawn):
     """The work directory of four unbroken steps of the tiny face config."""
     workdir = tmp_path_factory.mktemp("trained") / "run"
-    xunet.train_and_evaluate(
-        tiny("face", train__steps=4, train__checkpoint_every=2), workdir, drawn
-    )
+    config = tiny("face", train__steps=4, train__checkpoint_every=2, train__sheet_every=4)
+    xunet.train_and_evaluate(config, workdir, drawn)
     return workdir
 
 

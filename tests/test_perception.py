@@ -13,7 +13,7 @@ from perception_inputs import REFERENCE
 
 from xunet.errors import InputError
 from xunet.perception import downloads, weights
-from xunet.perception.resnet import Bottleneck, ResNetEstimator
+from xunet.perception.resnet import Block, ResNetEstimator
 from xunet.perception.vgg import VggEstimator
 from xunet.perception.weights import estimator_from_arrays, import_estimator, load_imagenet
 
@@ -61,7 +61,7 @@ def test_resnet_trains_on_four_devices_as_pytorch_does_on_one(states):
 
 
 def test_four_devices_match_one_in_gradients_and_statistics():
-    block = nnx.eval_shape(lambda: Bottleneck(3, 2, stride=2, rngs=nnx.Rngs(0)))
+    block = nnx.eval_shape(lambda: Block(3, 2, stride=2, bottleneck=True, rngs=nnx.Rngs(0)))
     graph, *shapes = nnx.split(block, nnx.Param, nnx.BatchStat)
     rng = np.random.default_rng(0)
     params, statistics = jax.tree.map(lambda x: rng.normal(size=x.shape).astype("f"), shapes)

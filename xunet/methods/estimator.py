@@ -1,4 +1,4 @@
-"""Gaze and head estimators: the thesis's two (tables 5.1 and 5.2), and a small one."""
+"""Gaze and head estimators: the thesis's two (tables 5.1 and 5.2), and two for a CPU."""
 
 import functools
 from pathlib import Path
@@ -33,11 +33,13 @@ def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator 
     match config.model.network:
         case "vgg16":
             return VggEstimator(rngs=rngs)
-        case "resnet50":
-            return ResNetEstimator(rngs=rngs)
+        case "resnet50" | "resnet18" as network:
+            return ResNetEstimator(network, rngs=rngs)
         case "small" if "width" in config.model:
             return SmallEstimator(config.data.image_size, config.model.width, rngs=rngs)
-    raise InputError("config.model.network must be vgg16 or resnet50, or small with a width.")
+    raise InputError(
+        "config.model.network must be vgg16, resnet50, resnet18, or small with a width."
+    )
 
 
 def loss(

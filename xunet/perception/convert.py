@@ -44,7 +44,7 @@ def resnet_layers(trunk: ResNetTrunk, prefix: str = "") -> Layers:
     for number, stage in enumerate(trunk.stages, start=1):
         for index, block in enumerate(stage):
             name = f"{prefix}layer{number}.{index}"
-            for i, unit in enumerate((block.narrow, block.mix, block.widen), start=1):
+            for i, unit in enumerate(block.units, start=1):
                 layers[f"{name}.conv{i}"] = unit.conv
                 layers[f"{name}.bn{i}"] = unit.norm
             if block.shortcut is not None:

@@ -71,12 +71,20 @@ VGG16 = HubFile(
     sha256="57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
     terms=_TORCHVISION_TERMS,
 )
-RESNET50 = HubFile(
-    "timm/resnet50.tv_in1k",
-    revision="78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
-    sha256="5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
-    terms=_TORCHVISION_TERMS,
-)
+RESNETS = {
+    "resnet50": HubFile(
+        "timm/resnet50.tv_in1k",
+        revision="78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
+        sha256="5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+        terms=_TORCHVISION_TERMS,
+    ),
+    "resnet18": HubFile(
+        "timm/resnet18.tv_in1k",
+        revision="bbd144b3e5565108aad885f145491d11bc6ce807",
+        sha256="694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+        terms=_TORCHVISION_TERMS,
+    ),
+}
 ALEXNET = PyTorchFile(
     "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
     sha256="7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02",
@@ -92,4 +100,10 @@ LPIPS_VGG = PyTorchFile(
     sha256="a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868",
     terms="BSD-2-Clause",
 )
-FILES: tuple[HubFile | PyTorchFile, ...] = (VGG16, RESNET50, LPIPS_VGG, LPIPS_ALEX, ALEXNET)
+FILES: tuple[HubFile | PyTorchFile, ...] = (
+    VGG16,
+    *RESNETS.values(),
+    LPIPS_VGG,
+    LPIPS_ALEX,
+    ALEXNET,
+)

@@ -1,4 +1,7 @@
-"""ResNet-50: the estimator that judges results (thesis table 5.2)."""
+"""The estimators that judge results: ResNet-50 (thesis table 5.2), and a ResNet-18 for a CPU."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -8,6 +11,22 @@ from xunet.types import Angles, Images
 
 MOMENTUM = 0.1
 EPSILON = 1e-5
+
+
+class Layout(NamedTuple):
+    """The blocks in each stage, their kind, and the stride of the stem's pool."""
+
+    depths: Sequence[int]
+    bottleneck: bool
+    pool_stride: int
+
+
+LAYOUTS = {
+    # ST-ED's stride of 1 leaves no trace in the weights: the usual 2 would load them and misread.
+    "resnet50": Layout((3, 4, 6, 3), bottleneck=True, pool_stride=1),
+    # Without its last stage, which would see 2×2 pixels of an eye crop.
+    "resnet18": Layout((2, 2, 2), bottleneck=False, pool_stride=2),
+}
 
 
 class BatchNorm(nnx.Module):
@@ -56,51 +75,50 @@ class ConvNorm(nnx.Module):
         return self.norm(self.conv(h), axis_name)
 
 
-class Bottleneck(nnx.Module):
-    """A residual block that works at `width` channels and returns four times as many."""
+class Block(nnx.Module):
+    """A residual block at `width` channels. A bottleneck returns four times as many."""
 
-    def __init__(self, inputs: int, width: int, stride: int, *, rngs: nnx.Rngs) -> None:
-        outputs = 4 * width
-        self.narrow = ConvNorm(inputs, width, 1, rngs=rngs)
-        self.mix = ConvNorm(width, width, 3, stride, rngs=rngs)
-        self.widen = ConvNorm(width, outputs, 1, rngs=rngs)
+    def __init__(
+        self, inputs: int, width: int, stride: int, bottleneck: bool, *, rngs: nnx.Rngs
+    ) -> None:
+        self.outputs = outputs = 4 * width if bottleneck else width
+        shapes = [(inputs, width, 3, stride), (width, width, 3, 1)]
+        if bottleneck:
+            shapes = [(inputs, width, 1, 1), (width, width, 3, stride), (width, outputs, 1, 1)]
+        self.units = nnx.List(ConvNorm(*shape, rngs=rngs) for shape in shapes)
         self.shortcut = (
             ConvNorm(inputs, outputs, 1, stride, rngs=rngs) if inputs != outputs else None
         )
 
     def __call__(self, x: jax.Array, axis_name: str | None) -> jax.Array:
-        h = nnx.relu(self.narrow(x, axis_name))
-        h = nnx.relu(self.mix(h, axis_name))
-        h = self.widen(h, axis_name)
+        h = x
+        for index, unit in enumerate(self.units):
+            h = unit(nnx.relu(h) if index else h, axis_name)
         return nnx.relu(h + (x if self.shortcut is None else self.shortcut(x, axis_name)))
 
 
 class ResNetTrunk(nnx.Module):
-    """torchvision's ResNet-50 without `fc`, and with ST-ED's stride of 1 in the stem's pool.
+    """torchvision's ResNet without `fc`."""
 
-    That stride leaves no trace in the weights: the usual 2 would load them and misread angles.
-    """
-
-    def __init__(self, *, rngs: nnx.Rngs) -> None:
-        def stage(inputs: int, width: int, depth: int, stride: int) -> nnx.List:
-            first = Bottleneck(inputs, width, stride, rngs=rngs)
-            rest = (Bottleneck(4 * width, width, 1, rngs=rngs) for _ in range(depth - 1))
-            return nnx.List([first, *rest])
-
-        self.stem = ConvNorm(3, 64, 7, 2, rngs=rngs)
-        self.stages = nnx.List(
-            [
-                stage(64, 64, depth=3, stride=1),
-                stage(256, 128, depth=4, stride=2),
-                stage(512, 256, depth=6, stride=2),
-                stage(1024, 512, depth=3, stride=2),
-            ]
-        )
+    def __init__(self, layout: Layout, *, rngs: nnx.Rngs) -> None:
+        self.stem, self.outputs = ConvNorm(3, 64, 7, 2, rngs=rngs), 64
+        self.pool_stride = layout.pool_stride
+        stages = []
+        for level, depth in enumerate(layout.depths):
+            blocks = []
+            for index in range(depth):
+                stride = 2 if level and not index else 1
+                blocks.append(
+                    Block(self.outputs, 64 << level, stride, layout.bottleneck, rngs=rngs)
+                )
+                self.outputs = blocks[-1].outputs
+            stages.append(nnx.List(blocks))
+        self.stages = nnx.List(stages)
 
     def __call__(self, images: Images, axis_name: str | None) -> jax.Array:
-        """[B, 2048], averaged over space."""
+        """[B, outputs], averaged over space."""
         h = nnx.relu(self.stem(images, axis_name))
-        h = nnx.max_pool(h, (3, 3), strides=(1, 1), padding="SAME")
+        h = nnx.max_pool(h, (3, 3), strides=(self.pool_stride,) * 2, padding=((1, 1), (1, 1)))
         for stage in self.stages:
             for block in stage:
                 h = block(h, axis_name)
@@ -108,12 +126,12 @@ class ResNetTrunk(nnx.Module):
 
 
 class ResNetEstimator(nnx.Module):
-    """ST-ED's ResNet-50 estimator of gaze and head."""
+    """An estimator of gaze and head. With "resnet50" it is ST-ED's."""
 
-    def __init__(self, *, rngs: nnx.Rngs) -> None:
+    def __init__(self, network: str = "resnet50", *, rngs: nnx.Rngs) -> None:
         as_in_pytorch = nnx.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
-        self.trunk = ResNetTrunk(rngs=rngs)
-        self.fc = nnx.Linear(2048, 4, kernel_init=as_in_pytorch, rngs=rngs)
+        self.network, self.trunk = network, ResNetTrunk(LAYOUTS[network], rngs=rngs)
+        self.fc = nnx.Linear(self.trunk.outputs, 4, kernel_init=as_in_pytorch, rngs=rngs)
 
     def __call__(self, images: Images, axis_name: str | None = None) -> Angles:
         """[B, 2 (gaze, head), 2].

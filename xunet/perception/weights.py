@@ -17,7 +17,7 @@ def load_imagenet(model: VggEstimator | ResNetEstimator) -> None:
     if isinstance(model, VggEstimator):
         layers, path = feature_layers(model.trunk), downloads.VGG16.get()
     else:
-        layers, path = resnet_layers(model.trunk), downloads.RESNET50.get()
+        layers, path = resnet_layers(model.trunk), downloads.RESNETS[model.network].get()
     fill(layers, read_safetensors(path), path)
 
 
