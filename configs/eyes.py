@@ -1,21 +1,22 @@
-"""The bundled `eyes` checkpoint: one eye at 64 px, gaze only. docs/models.md has its scores.
+"""The bundled `eyes` checkpoint. docs/models.md has its scores.
 
-xunet prepare portraits PORTRAITS --crop=eye --settings=64 --frames=4 --out=datasets/eyes
-python train.py --config=configs/eyes.py --data=datasets/eyes --workdir=runs/eyes
+After `eyes_rendered`, and with the teacher of benchmarks/columbia.sh:
+
+xunet prepare portraits PORTRAITS --crop=eye --settings=48 --frames=4 --seed=1 --out=datasets/more
+xunet prepare folder columbia_eyes.zip --crop=eye --steady --out=datasets/steady
+python train.py --config=configs/eyes.py --data=datasets/steady --data=datasets/more --mix=1,1 \\
+    --start-from=runs/rendered --estimator=runs/columbia/teacher --workdir=runs/eyes
 xunet export runs/eyes --out=xunet/weights/eyes
 """
 
 from ml_collections import ConfigDict
 
-from xunet.configs import demo
+from xunet.configs import eyes_rendered
 
 
 def get_config() -> ConfigDict:
-    """The demo's recipe, for longer. One step is enough when the head stays still."""
-    config = demo.get_config()
-    config.drawn_by_default = False
-    config.model.update(controls=("gaze",), reader=16)
-    config.diffusion.unconditional = 0.04
-    config.train.update(steps=14_000, halve_every=3_500, checkpoint_every=1_000, sheet_every=0)
-    config.sampling.steps = 1
+    """Real pairs teach it the lids, and rendered ones the wider turns and other lights."""
+    config = eyes_rendered.get_config()
+    config.loss.update(gaze=0.05, features=0.5)
+    config.train.update(steps=14_000, learning_rate=1.5e-3, halve_every=3_000)
     return config

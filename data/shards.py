@@ -1,6 +1,7 @@
 """A prepared data set: its labels in memory, and its pixels read from the shards on demand."""
 
 import threading
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from xunet.data.index import REMEDY, Index, SplitIndex
 from xunet.data.writer import write
 from xunet.errors import InputError
-from xunet.types import DIRECTIONS, Frames
+from xunet.types import CROP_SIZES, DIRECTIONS, Frames
 
 __all__ = ["Dataset", "Rows", "Split", "write"]
 
@@ -110,3 +111,20 @@ class Dataset:
                 "Choose another split or other data."
             )
         return self.splits[name]
+
+    def require_crop(self, crop: str, model: str) -> None:
+        """Refuses a `model` that was made for another framing.
+
+        Data that was prepared without naming its crop passes for the one of its size.
+        """
+        if self.crop == "custom" and self.image_size == CROP_SIZES.get(crop):
+            warnings.warn(
+                f"{self.path} was prepared without --crop. Its {self.image_size} px images are "
+                f"taken for {crop} crops, which {model} was made for.",
+                stacklevel=2,
+            )
+        elif self.crop != crop:
+            raise InputError(
+                f"{model} was made for {crop} crops, but {self.path} holds {self.crop} crops. "
+                f"If they are in fact {crop} crops, prepare them with --crop={crop}."
+            )

@@ -24,11 +24,21 @@ def editor(*faces, model=None, **request):
 def test_directions_are_the_photos_own_however_the_head_tilts(own, asked, roll, relative):
     face = toy_face((100, 100), 40, roll)
     request = {"nudge" if relative else "gaze": asked}
-    edited = editor(face, **request).edit(drawn((200, 200), face, gaze=own))
+    edited = editor(face, source_gaze=own, **request).edit(drawn((200, 200), face, gaze=own))
     for eye in face.eyes:
         np.testing.assert_allclose(
             gaze_of(edited, eye), np.add(asked, relative * np.array(own)), atol=1
         )
+
+
+@pytest.mark.parametrize("roll", [0, 2])
+@pytest.mark.parametrize(
+    "request_, yaw", [({"gaze": (0, 8)}, 6), ({"gaze": (0, -4)}, -4), ({"nudge": (0, 2)}, 8)]
+)
+def test_a_gap_within_the_readers_error_is_left_but_a_nudge_is_made(request_, yaw, roll):
+    face = toy_face((100, 100), 40, roll)
+    edited = editor(face, **request_).edit(drawn((200, 200), face, gaze=(0, 6)))
+    np.testing.assert_allclose(gaze_of(edited, face.eyes[0]), (0, yaw), atol=0.8)
 
 
 @pytest.mark.parametrize("face, yaws", [(None, [0, 0]), (1, [0, 10]), (2, [10, 0])])

@@ -49,7 +49,7 @@ def test_resnet_trains_on_four_devices_as_pytorch_does_on_one(states):
     def forward(state, images):
         model = nnx.merge(graph, state, copy=True)
         angles = model(images, "devices")
-        norm = model.trunk.stages[-1][-1].widen.norm
+        norm = model.trunk.stages[-1][-1].units[-1].norm
         return angles[0], norm.mean[:4], norm.var[:4]
 
     images = inputs.images(4, 32)[:, None]

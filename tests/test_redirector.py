@@ -149,9 +149,10 @@ def test_data_that_does_not_fit_the_checkpoint_is_refused(command, tmp_path):
         images.write(tmp_path / f"{name}.png", images.resize(example_face(), 64))
     rows = "file,subject,gaze_pitch,gaze_yaw,head_pitch,head_yaw\na.png,1,5,9,0,8\nb.png,1,-9,5,7,0"
     (tmp_path / "labels.csv").write_text(rows)
-    for crop, named in (("eye", "face crops"), ("face", "64 px")):
+    for crop, named in (("eye", "face crops"), ("face", "64 px"), ("custom", "face crops")):
         command("prepare", "folder", ".", f"--crop={crop}", f"--out={tmp_path}-{crop}")
         assert named in command("sample", f"--data={tmp_path}-{crop}", fails=True)
+    assert "Wrote" in command("sample", f"--data={tmp_path}-custom", "--checkpoint=eyes")
 
 
 def test_an_estimator_for_another_crop_does_not_read_an_aligned_picture(face):

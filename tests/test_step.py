@@ -11,6 +11,7 @@ from flax import nnx
 from helpers import random_weights, tiny
 
 from xunet import checkpoints, configs
+from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset
 from xunet.devices import AXIS
 from xunet.losses import angular_losses, normalised
@@ -27,7 +28,7 @@ from xunet.types import DIRECTIONS
 @pytest.fixture(scope="module")
 def task(drawn, tmp_path_factory):
     """The thesis's full objective on random weights. Its optimiser subtracts the gradient."""
-    data, teacher = Dataset(drawn), tmp_path_factory.mktemp("teacher") / "export"
+    data, teacher = Mixture([Dataset(drawn)]), tmp_path_factory.mktemp("teacher") / "export"
     small = configs.load("estimator_small")
     small.data.update(image_size=16, equalise=True)
     small.model.width = 2

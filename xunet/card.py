@@ -63,11 +63,3 @@ class Card:
         raise InputError(
             f"{path} has format version {version}; this xunet reads {FORMAT_VERSION}. Upgrade it."
         )
-
-    def require_crop(self, crop: str, model: str, data: str) -> None:
-        """Refuses `data` whose images are framed otherwise than those that `model` learnt from."""
-        if crop != self.crop:
-            raise InputError(
-                f"{model} was made for {self.crop} crops, but {data} holds {crop} crops. "
-                f"If they are in fact {self.crop} crops, prepare them with --crop={self.crop}."
-            )

@@ -9,9 +9,9 @@ middle of the eye corners.
 from collections.abc import Callable
 from typing import Any
 
-from xunet.types import Angles, Array
+from xunet.types import CROP_SIZES, Angles, Array
 
-FACE_SIZE = 128  # ST-ED's normalised camera: pixels across,
+FACE_SIZE = CROP_SIZES["face"]  # ST-ED's normalised camera: pixels across,
 FOCAL_LENGTH = 500.0  # focal length in those pixels,
 DISTANCE = 600.0  # and millimetres to the head's origin.
 

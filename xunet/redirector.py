@@ -21,6 +21,7 @@ from xunet.types import DIRECTIONS, Angles, Array, Frames, Images, Pixels, Tree
 BATCH = 8
 MOST_STEPS = 10_000
 MARGIN = 1.0  # degrees past the trained range that pass without a warning
+DOUBT = 6.0  # degrees, a little over a reader's usual error
 
 
 class RangeWarning(UserWarning):
@@ -74,6 +75,15 @@ def degrees(name: str, value: ArrayLike, count: int) -> Angles:
     return np.broadcast_to(angles, (count, 2))
 
 
+def settled(read: Angles, wanted: Angles) -> Angles:
+    """A reading, moved towards the wanted angles as far as the gap may be the reader's error.
+
+    Someone who already looks as asked is then left alone, and a clear turn is made in full.
+    """
+    gap = np.linalg.norm(wanted - read, axis=-1, keepdims=True)
+    return read + (wanted - read) * np.exp(-((gap / DOUBT) ** 4))
+
+
 class Redirector:
     """A trained model that turns gaze and head."""
 
@@ -124,7 +134,9 @@ class Redirector:
         steps = _whole("steps", fields["steps"], 1, MOST_STEPS)
         return Sampling(fields["sampler"], fields["guidance"], steps, float(w))
 
-    def _source_angles(self, pixels: Pixels, given: dict[str, ArrayLike | None]) -> Angles:
+    def _source_angles(
+        self, pixels: Pixels, given: dict[str, ArrayLike | None], wanted: dict[int, Angles]
+    ) -> Angles:
         angles = np.zeros((len(pixels), 2, 2), np.float32)
         if missing := [name for name in self.controls if given[name] is None]:
             if self.reader is None:
@@ -136,6 +148,8 @@ class Redirector:
         for index, (name, value) in enumerate(given.items()):
             if value is not None:
                 angles[:, index] = degrees(f"source_{name}", value, len(pixels))
+            elif index in wanted:
+                angles[:, index] = settled(angles[:, index], wanted[index])
         return angles
 
     def require_control(self, name: str) -> None:
@@ -189,7 +203,7 @@ class Redirector:
         for index, (name, value) in enumerate(zip(DIRECTIONS, (gaze, head), strict=True)):
             if value is not None:
                 wanted[index] = self._wanted(name, value, len(pixels))
-        source = self._source_angles(pixels, {"gaze": source_gaze, "head": source_head})
+        source = self._source_angles(pixels, {"gaze": source_gaze, "head": source_head}, wanted)
         target = np.stack([wanted.get(index, source[:, index]) for index in range(2)], axis=1)
         if self.equalised:
             pixels = equalise(pixels)

@@ -1,18 +1,21 @@
 """The methods by name, and what is done with any of them: train, load and export."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from ml_collections import ConfigDict
 
 from xunet import checkpoints, configs
 from xunet.card import Card
+from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset
 from xunet.data.sources import default_data
 from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.files import require_unused
 from xunet.methods import estimator
+from xunet.methods.fine_tuning import started_from
 from xunet.methods.method import Method
 from xunet.methods.xunet import training
 from xunet.redirector import Redirector
@@ -77,12 +80,28 @@ def import_checkpoint(file: Location, out: Location) -> Card:
     return card
 
 
-def train_and_evaluate(config: ConfigDict, workdir: Location, data: Location | None = None) -> int:
-    """Trains in `workdir`, or resumes there, with sample sheets. Returns the step reached."""
+def train_and_evaluate(
+    config: ConfigDict,
+    workdir: Location,
+    data: Location | Sequence[Location] | None = None,
+    *,
+    mix: Sequence[float] | None = None,
+    start_from: Location | None = None,
+) -> int:
+    """Trains in `workdir`, or resumes there, with sample sheets. Returns the step reached.
+
+    `mix` weighs several `data` folders. `start_from` is a checkpoint to fine-tune.
+    """
     configs.check(config)
     method = _method(config.method)
     loop.require_divisible(config.train.batch_size)
-    if data is None and not config.drawn_by_default:
+    if not data and not config.drawn_by_default:
         raise InputError("This config needs data. Make it with xunet prepare, and give --data=DIR.")
-    dataset = Dataset(default_data() if data is None else Path(data))
-    return loop.train(method.task(config, dataset), config, Path(workdir))
+    folders = [data] if isinstance(data, str | os.PathLike) else data or [default_data()]
+    mixture = Mixture([Dataset(Path(folder)) for folder in folders], mix)
+    task = method.task(config, mixture)
+    if start_from is not None:
+        start = method.restore(locate(start_from))
+        mixture.first.require_crop(start.card.crop, str(start_from))
+        task = started_from(task, start, str(start_from))
+    return loop.train(task, config, Path(workdir))

@@ -20,7 +20,9 @@ DIRECTIONS = ("gaze", "head")
 """The order of the directions in every [..., 2, 2] array of angles."""
 GAZE, HEAD = range(2)
 SPLITS = ("train", "val", "test")
-CROPS = ("face", "eye", "custom")
+CROP_SIZES = {"face": 128, "eye": 64}
+"""The framings that photos can be aligned to, with their usual size in pixels."""
+CROPS = (*CROP_SIZES, "custom")
 """ST-ED's face patch; one eye, spanning about 0.6 of the width; anything else."""
 
 

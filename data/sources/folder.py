@@ -9,18 +9,26 @@ from xunet import images
 from xunet.data.sources import labels
 from xunet.data.sources.archive import Archive, Directory, open_archive
 from xunet.data.sources.source import Note, Source
+from xunet.data.sources.steady import steadied
 from xunet.errors import InputError
-from xunet.types import Example, Frames, Pixels
+from xunet.types import HEAD, Example, Frames, Pixels
 
 TABLE = "labels.csv"
 MAX_SIZE = 1024
 
 
-def read(path: Path, *, size: int | None = None, units: str | None = None, note: Note) -> Source:
+def read(
+    path: Path,
+    *,
+    size: int | None = None,
+    units: str | None = None,
+    steady: bool = False,
+    note: Note,
+) -> Source:
     """Reads a directory, a zip, or a table with the images in its folder.
 
     Each image is cut to its central square, and scaled to `size` if that is given. `units` is
-    "degrees" or "radians"; None is degrees, with a check.
+    "degrees" or "radians"; None is degrees, with a check. `steady` registers eye crops.
     """
     if size is not None and not 1 <= size <= MAX_SIZE:
         raise InputError(f"--size={size} is out of range. Give 1 to {MAX_SIZE} pixels.")
@@ -37,10 +45,15 @@ def read(path: Path, *, size: int | None = None, units: str | None = None, note:
     if not splits:
         splits = split_by_subject(table.subjects)
         note(f"{name} gives no split, so whole subjects were assigned to the splits.")
-    pictures = _squares(archive, line_of, size, note)
-    rows = zip(pictures, table.angles, table.known, table.subjects, strict=True)
-    examples = (Example(Frames(*frame), subject, splits[subject]) for *frame, subject in rows)
-    return Source(examples, len(table.files))
+    rows = list(zip(line_of, table.angles, table.known, table.subjects, strict=True))
+    if steady:
+        rows.sort(key=lambda row: (row[3], *row[1][HEAD]))
+    pictures = _squares(archive, (row[0] for row in rows), size, note)
+    examples = (
+        Example(Frames(pixels, angles, known), subject, splits[subject])
+        for pixels, (_, angles, known, subject) in zip(pictures, rows, strict=True)
+    )
+    return Source(steadied(examples, note) if steady else examples, len(rows))
 
 
 def split_by_subject(subjects: Iterable[str]) -> dict[str, str]:

@@ -24,9 +24,9 @@ from xunet.errors import InputError
 from xunet.faces import align
 from xunet.faces.landmarks import Finder
 from xunet.geometry import FACE_SIZE
-from xunet.types import Angles, Array, Example, Frames
+from xunet.types import CROP_SIZES, Angles, Array, Example, Frames
 
-EYE_SIZE = 64
+EYE_SIZE = CROP_SIZES["eye"]
 MOST_TURN = 15.0  # degrees from frontal
 LEAST_EYE_WIDTH = 20  # pixels
 LEAST_OPENNESS = 0.17

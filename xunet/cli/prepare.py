@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from xunet.errors import InputError
 from xunet.types import CROPS
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     folder.add_argument("--size", type=int, metavar="N", help="scale every image to N x N pixels")
     folder.add_argument(
         "--units", choices=("degrees", "radians"), help="of all the angles (default: degrees)"
+    )
+    folder.add_argument(
+        "--steady", action="store_true", help="register the eye crops of each head pose"
     )
     folder.set_defaults(read_source=_folder)
 
@@ -90,7 +94,10 @@ def _gazecapture(args: argparse.Namespace, notes: list[str]) -> "Source":
 def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
     from xunet.data.sources import folder
 
-    return folder.read(args.source, size=args.size, units=args.units, note=notes.append)
+    if args.steady and args.crop != "eye":
+        raise InputError("--steady works on eye crops. Add --crop=eye, or leave it out.")
+    options = {name: getattr(args, name) for name in ("size", "units", "steady")}
+    return folder.read(args.source, note=notes.append, **options)
 
 
 def _portraits(args: argparse.Namespace, notes: list[str]) -> "Source":

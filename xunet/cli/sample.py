@@ -69,7 +69,7 @@ def _from_data(args: argparse.Namespace, model: Redirector) -> list[Frames]:
     if args.pairs > MOST_ROWS:
         raise InputError(f"A sheet takes at most {MOST_ROWS} pairs. Lower --pairs.")
     data = Dataset(args.data)
-    model.card.require_crop(data.crop, args.checkpoint, str(args.data))
+    data.require_crop(model.card.crop, args.checkpoint)
     split = data.split(args.split or max(data.splits, key=SPLITS.index))
     print(f"Pairs from {split}")
     return showcase.fixed_frames(model, split, args.pairs, args.seed)

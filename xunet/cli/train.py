@@ -13,11 +13,20 @@ from xunet.errors import InputError
 PREFIX = "--config."
 
 
+def weights(text: str) -> list[float]:
+    """Numbers separated by commas."""
+    return [float(word) for word in text.split(",")]
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The flags."""
     parser.add_argument("--config", required=True, help="a config file, or a name such as demo")
     parser.add_argument("--workdir", required=True, type=Path, help="for checkpoints and logs")
-    parser.add_argument("--data", type=Path, help="a folder from xunet prepare")
+    parser.add_argument(
+        "--data", type=Path, action="append", help="a folder from xunet prepare; repeat it to mix"
+    )
+    parser.add_argument("--mix", type=weights, help="a weight for each --data, as in 2,1")
+    parser.add_argument("--start-from", help="a checkpoint to fine-tune, such as eyes")
     parser.add_argument("--estimator", help="the estimator of the gaze and head losses")
     parser.set_defaults(overrides=[])
 
@@ -27,7 +36,7 @@ def _sample_command(args: argparse.Namespace) -> str:
     words = ["python", str(script)] if sys.argv[0].endswith("train.py") else ["xunet", "sample"]
     folder = args.workdir if len(args.workdir.parts) > 1 else f"./{args.workdir}"
     words.append(f"--checkpoint={folder}")
-    return shlex.join([*words, f"--data={args.data}"] if args.data else words)
+    return shlex.join([*words, f"--data={args.data[0]}"] if args.data else words)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -44,7 +53,9 @@ def run(args: argparse.Namespace) -> None:
         configs.override(config, field, value if equals else next(flags, ""))
     if args.estimator:
         configs.override(config, "loss.estimator", args.estimator)
-    step = xunet.train_and_evaluate(config, args.workdir, args.data)
+    step = xunet.train_and_evaluate(
+        config, args.workdir, args.data, mix=args.mix, start_from=args.start_from
+    )
     print(f"{args.workdir} is trained to step {step}.")
     if "sampling" in config:
         print(f"Sample it with:\n{_sample_command(args)}")

@@ -4,7 +4,7 @@ import numpy as np
 
 from xunet.card import Card
 from xunet.data.pairs import load, usable_rows
-from xunet.data.shards import Split
+from xunet.data.shards import Dataset, Split
 from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.evaluation.protocol import Names
@@ -21,10 +21,10 @@ def degrees_between(a: Angles, b: Angles) -> Array:
     return np.degrees(angular_error(np.radians(a), np.radians(b)))
 
 
-def require_compatible(model: Card, estimator: Card, crop: str, names: Names) -> None:
+def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names) -> None:
     """Refuses what the cards alone rule out."""
-    model.require_crop(crop, names.model, names.data)
-    estimator.require_crop(crop, names.estimator, names.data)
+    data.require_crop(model.crop, names.model)
+    data.require_crop(estimator.crop, names.estimator)
     if {estimator.checksum, estimator.lineage} & set(model.supervised_by):
         raise InputError(
             f"{names.estimator} supervised the training of {names.model}, so it cannot judge it. "

@@ -28,7 +28,7 @@ def evaluate(
 ) -> Record:
     """Scores each of `samplings` into `out`, or resumes there. Returns what results.json holds."""
     split = data.split(protocol.split)
-    judge.require_compatible(model.card, estimator.card, data.crop, names)
+    judge.require_compatible(model.card, estimator.card, data, names)
     left_out = judge.left_out(estimator.card, split, names)
     directions = [name for name in DIRECTIONS if name not in left_out]
     for name in directions:

@@ -9,8 +9,8 @@ from ml_collections import ConfigDict
 
 from xunet import randomness
 from xunet.card import Card
+from xunet.data.mixture import Mixture
 from xunet.data.pairs import stream_frames
-from xunet.data.shards import Dataset
 from xunet.devices import AXIS
 from xunet.errors import InputError
 from xunet.estimator import Estimator
@@ -55,13 +55,15 @@ def loss(
     return gaze + head, {"loss": gaze + head, "gaze": gaze, "head": head}
 
 
-def task(config: ConfigDict, data: Dataset) -> Task:
+def task(config: ConfigDict, data: Mixture) -> Task:
     """Training on single labelled images."""
-    card, split = describe(config, data, DIRECTIONS), data.split("train")
+    card = describe(config, data, DIRECTIONS)
     if not card.ranges:
-        raise InputError(f"{data.path} has no gaze or head labels to learn from. Use other data.")
+        raise InputError(
+            f"{data.first.path} has no gaze or head labels to learn from. Use other data."
+        )
     stream = functools.partial(
-        stream_frames, split, batch_size=config.train.batch_size, seed=config.seed, **config.data
+        data.stream, stream_frames, config.train.batch_size, seed=config.seed, **config.data
     )
     model = build(config, nnx.Rngs(config.seed))
     if not isinstance(model, SmallEstimator) and config.model.imagenet:
@@ -72,7 +74,9 @@ def task(config: ConfigDict, data: Dataset) -> Task:
         adam(config.train),
         functools.partial(loss, augment=config.train.augment),
     )
-    return Task(card, model, [phase], lambda step: stream(start_step=step), len(split))
+    return Task(
+        card, model, [phase], lambda step: stream(start_step=step), sum(map(len, data.splits))
+    )
 
 
 def wrap(card: Card, model: nnx.Module, weights: Tree) -> Estimator:

@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 
 from xunet import checkpoints
 from xunet.card import Card
-from xunet.data.shards import Dataset
+from xunet.data.mixture import Mixture
 from xunet.errors import InputError
 from xunet.modules import weights_of
 from xunet.training.task import Task
@@ -33,7 +33,7 @@ class Method(Generic[Tool]):
 
     name: str
     build: Callable[[ConfigDict, nnx.Rngs], nnx.Module]
-    task: Callable[[ConfigDict, Dataset], Task]
+    task: Callable[[ConfigDict, Mixture], Task]
     wrap: Callable[[Card, Any, Tree], Tool]
 
     def restore(self, directory: Path) -> Stored:
@@ -54,18 +54,17 @@ class Method(Generic[Tool]):
 
 
 def describe(
-    config: ConfigDict, data: Dataset, directions: Sequence[str], supervised_by: Sequence[str] = ()
+    config: ConfigDict, data: Mixture, directions: Sequence[str], supervised_by: Sequence[str] = ()
 ) -> Card:
-    """The card of a model that learns `directions` from the training split of `data`."""
-    split = data.split("train")
+    """The card of a model that learns `directions` from `data`."""
     return Card(
         method=config.method,
         config=config.to_dict(),
         crop=data.crop,
         image_size=config.data.image_size,
         equalised=config.data.equalise,
-        ranges={name: span for name, span in split.ranges().items() if name in directions},
+        ranges={name: span for name, span in data.ranges().items() if name in directions},
         sampling=config.sampling.to_dict() if "sampling" in config else {},
-        trained_on={"kind": data.kind, "images": len(split), "fingerprint": data.fingerprint},
+        trained_on=data.describe(),
         supervised_by=list(supervised_by),
     )

@@ -18,7 +18,7 @@ from xunet.faces.face import Face
 from xunet.faces.landmarks import Finder
 from xunet.faces.paste import paste
 from xunet.photo.views import CLOSED, View, facing, frames, is_crop, rolled
-from xunet.redirector import Redirector, degrees
+from xunet.redirector import Redirector, degrees, settled
 from xunet.types import DIRECTIONS, GAZE, HEAD, Angles, Pixels
 
 SWEEP_FRAMES = 24
@@ -158,6 +158,9 @@ class Editor:
                 angles[:, index] = readings[chosen][:, index]
             else:
                 angles[:, index] = [_head_from_landmarks(view) for view in views]
+            if given is None and (self.gaze, self.head)[index] is not None:
+                aims = np.array(list(map(self.aim, views, angles)))
+                angles[:, index] = settled(angles[:, index], aims[:, index])
         return angles.clip(-90, 90)
 
     def aim(self, view: View, source: Angles, offset: Angles = 0.0) -> Angles:

@@ -36,11 +36,9 @@ def _require_same_run(workdir: Path, card: Card) -> None:
     advice = "Name a new --workdir, or repeat the command that began it."
     if old["trained_on.fingerprint"] != new["trained_on.fingerprint"]:
         raise InputError(f"{workdir} holds a run on other data. {advice}")
-    for name, value in new.items():
-        if old.get(name) != value:
-            raise InputError(
-                f"{workdir} holds a run whose {name} is {old.get(name)}, not {value}. {advice}"
-            )
+    for name in new | old:
+        if (was := old.get(name)) != (value := new.get(name)):
+            raise InputError(f"{workdir} holds a run whose {name} is {was}, not {value}. {advice}")
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
 from xunet.images import to_unit
 from xunet.losses import angular_losses, normalised
 from xunet.methods import jitter
-from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
+from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
 from xunet.redirector import Request
 from xunet.resampling import pixel_grid
 from xunet.types import HEAD, Angles, Array, Images, Pairs, Tree
@@ -41,6 +41,15 @@ def _example(pairs: Pairs, keys: Array, augment: bool) -> tuple[Request, Images]
         frames = [jitter.mirror(jitter.recolour(x, colour), angles, flip) for x, angles in frames]
     (source, source_angles), (target, target_angles) = frames
     return Request(source, source_angles, target_angles), target
+
+
+def _offset(condition: Condition, keys: Array, degrees: float) -> Condition:
+    """Moves both frames' angles alike, so that only the turn between them can be trusted."""
+    offset = jnp.radians(degrees) * randomness.normal(keys, (2, 2))
+    return condition._replace(
+        source_angles=condition.source_angles + offset,
+        target_angles=condition.target_angles + offset,
+    )
 
 
 def _distance(difference: Array, norm: str) -> Array:
@@ -76,6 +85,8 @@ def loss(
     mask_keys, source_keys, dropout_keys = rest
     dropped = randomness.uniform(mask_keys) < config.diffusion.unconditional
     condition = drop(condition_of(request, config, crop), dropped, source_keys)
+    if config.diffusion.pose_offset:
+        condition = _offset(condition, randomness.fold(mask_keys, 1), config.diffusion.pose_offset)
 
     source = model.begin(condition, dropout_keys)
     output = model(diffuse(x, noise, logsnr), logsnr, condition, source, dropout_keys)

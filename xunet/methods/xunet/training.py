@@ -10,6 +10,7 @@ from ml_collections import ConfigDict
 from xunet import devices, showcase
 from xunet.card import Card
 from xunet.data import pairs
+from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset
 from xunet.errors import InputError
 from xunet.methods import estimator
@@ -39,7 +40,7 @@ def _supervisor(config: ConfigDict, data: Dataset) -> Stored | None:
         )
     supervisor = estimator.METHOD.restore(Path(path))
     card = supervisor.card
-    card.require_crop(data.crop, path, str(data.path))
+    data.require_crop(card.crop, path)
     for field, value in (("image_size", card.image_size), ("equalise", card.equalised)):
         if config.data[field] != value:
             raise InputError(
@@ -68,13 +69,13 @@ def _preview(card: Card, model: Denoiser, data: Dataset) -> Callable[[Tree], Pix
     return preview
 
 
-def task(config: ConfigDict, data: Dataset) -> Task:
+def task(config: ConfigDict, data: Mixture) -> Task:
     """Training on pairs of one subject."""
-    split, supervisor = data.split("train"), _supervisor(config, data)
+    supervisor = _supervisor(config, data.first)
     stream = functools.partial(
+        data.stream,
         pairs.stream_pairs,
-        split,
-        batch_size=config.train.batch_size,
+        config.train.batch_size,
         seed=config.seed,
         needs=config.model.controls,
         **config.data,
@@ -93,20 +94,23 @@ def task(config: ConfigDict, data: Dataset) -> Task:
     in_reader = nnx.PathContains("reader")
     phases = [Phase("denoiser", nnx.Not(in_reader), adam(config.train), loss)]
     if config.model.reader:
-        phases.append(Phase("reader", in_reader, adam(config.train), _reader_loss))
+        reading = functools.partial(_reader_loss, augment=config.train.augment)
+        phases.append(Phase("reader", in_reader, adam(config.train), reading))
     return Task(
         card,
         model,
         phases,
         batches=lambda step: stream(start_step=step),
-        epoch=len(pairs.usable_rows(split, config.model.controls)),
+        epoch=sum(len(pairs.usable_rows(split, config.model.controls)) for split in data.splits),
         frozen=supervisor.weights if supervisor else None,
-        preview=_preview(card, model, data),
+        preview=_preview(card, model, data.first),
     )
 
 
-def _reader_loss(model: Denoiser, frozen: Tree, batch: Pairs, keys: Array) -> tuple[Array, Tree]:
-    return estimator.loss(model.reader, frozen, batch.source, keys, augment=False)
+def _reader_loss(
+    model: Denoiser, frozen: Tree, batch: Pairs, keys: Array, *, augment: bool
+) -> tuple[Array, Tree]:
+    return estimator.loss(model.reader, frozen, batch.source, keys, augment=augment)
 
 
 METHOD = Method("xunet", Denoiser, task, wrap)
