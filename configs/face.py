@@ -1,7 +1,12 @@
 """The bundled `face` checkpoint: 128 px, gaze and head. docs/models.md has its scores.
 
-xunet prepare portraits PORTRAITS --crop=face --settings=12 --drawn=40 --out=datasets/faces
-python train.py --config=configs/face.py --data=datasets/faces --workdir=runs/face
+Pointing'04 labels the marker that each person looked at. That is their gaze; their heads turn less.
+
+xunet prepare portraits PORTRAITS --settings=18 --frames=5 --drawn=30 --out=datasets/faces
+sed -i '1s/head_/gaze_/g' pointing04/labels.csv
+xunet prepare folder pointing04 --crop=face --align --read-head --out=datasets/real
+python train.py --config=configs/face.py --data=datasets/faces --data=datasets/real --mix=7,1 \\
+    --workdir=runs/face
 xunet export runs/face --out=xunet/weights/face
 """
 
@@ -11,13 +16,13 @@ from xunet.configs import demo
 
 
 def get_config() -> ConfigDict:
-    """The demo's recipe at twice the size, and narrow enough to be stored in under 3 MB."""
+    """The demo's recipe at twice the size."""
     config = demo.get_config()
     config.drawn_by_default = False
     config.data.image_size = 128
-    config.model.update(multipliers=(1, 1, 1, 1), attention_levels=(3,), reader=12)
+    config.model.update(multipliers=(1, 1, 2, 2), attention_levels=(3,), reader=16)
     config.diffusion.unconditional = 0.04
     config.train.update(
-        steps=7_000, batch_size=8, halve_every=2_000, checkpoint_every=1_000, sheet_every=0
+        steps=13_000, batch_size=8, halve_every=3_000, checkpoint_every=1_000, sheet_every=0
     )
     return config

@@ -53,6 +53,15 @@ def test_each_portrait_gives_labelled_settings_in_its_persons_split(
     assert (np.ptp(heads, axis=1) == 0).all() == (crop == "eye")
 
 
+def test_relighting_changes_the_background_within_a_subject(album, command, tmp_path):
+    spreads = []
+    for out, *flags in (["same"], ["relit", "--relight"]):
+        command("prepare", "portraits", "album", "--settings=1", f"--out={out}", *flags)
+        pixels = Dataset(tmp_path / out).split("train").read(range(6)).pixels
+        spreads.append(pixels.mean((1, 2)).std(0).mean())
+    assert spreads[1] > 2 * spreads[0]
+
+
 def test_the_seed_alone_decides_the_images(album, command, tmp_path):
     for out, seed in (("a", 0), ("b", 0), ("c", 1)):
         flags = ["--crop=eye", "--settings=1", f"--seed={seed}", f"--out={out}"]

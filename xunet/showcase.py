@@ -17,7 +17,8 @@ Weights = Sequence[float | None]
 
 COMPASS = {"left": (1, 1), "right": (1, 0), "up": (0, 1), "down": (0, 0)}
 """For each direction in the image, the angle (pitch, yaw) and the end of its range (low, high)."""
-REACH = 0.8  # of the trained range
+REACH = 0.8  # of the trained range,
+MOST_TURN = (15, 20)  # up to this many degrees of pitch and yaw
 
 
 def example_face() -> Pixels:
@@ -64,6 +65,7 @@ def compass_sheet(model: Redirector, pixels: Pixels, weights: Weights, **options
         turns = np.zeros((len(COMPASS), 2))
         for turn, (angle, end) in zip(turns, COMPASS.values(), strict=True):
             turn[angle] = round(REACH * model.card.ranges[name][angle][end])
+        turns = turns.clip(np.negative(MOST_TURN), MOST_TURN)
         options[name] = np.concatenate([turns * (name in row) for row in rows])
     sources = np.repeat(pixels[None], len(rows) * len(COMPASS), axis=0)
     results = np.stack([model.redirect(sources, w=w, **options) for w in weights])

@@ -16,8 +16,13 @@ GLASSES = 0.3
 GLASSES_SIZE = 312
 
 
-def vary(avatar: Avatar, rng: np.random.Generator) -> Avatar:
-    """The same person on another day. The wall turns with the head, as if the camera circled."""
+def vary(
+    avatar: Avatar, rng: np.random.Generator, room: np.random.Generator | None = None
+) -> Avatar:
+    """The same person on another day. `room`, if given, chooses the wall in place of `rng`.
+
+    The wall turns with the head, as if the camera circled.
+    """
     between = rng.uniform
     iris = None
     if rng.random() > OWN_IRIS:
@@ -41,7 +46,8 @@ def vary(avatar: Avatar, rng: np.random.Generator) -> Avatar:
     )
     size = avatar.texture.shape[:2]
     cover = cv2.resize(avatar.coverage, size) / np.float32(255)
-    texture = cv2.blendLinear(avatar.texture, cv2.resize(_wall(rng), size), cover, 1 - cover)
+    wall = cv2.resize(_wall(room or rng), size)
+    texture = cv2.blendLinear(avatar.texture, wall, cover, 1 - cover)
     return dataclasses.replace(
         avatar,
         texture=np.asarray(texture),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from xunet import images
 from xunet.data.sources import labels
+from xunet.data.sources.aligner import Aligner
 from xunet.data.sources.archive import Archive, Directory, open_archive
 from xunet.data.sources.source import Note, Source
 from xunet.data.sources.steady import steadied
@@ -23,12 +24,14 @@ def read(
     size: int | None = None,
     units: str | None = None,
     steady: bool = False,
+    aligner: Aligner | None = None,
     note: Note,
 ) -> Source:
     """Reads a directory, a zip, or a table with the images in its folder.
 
     Each image is cut to its central square, and scaled to `size` if that is given. `units` is
-    "degrees" or "radians"; None is degrees, with a check. `steady` registers eye crops.
+    "degrees" or "radians"; None is degrees, with a check. `steady` registers eye crops. With an
+    `aligner`, the images are whole photos, and it cuts the crops.
     """
     if size is not None and not 1 <= size <= MAX_SIZE:
         raise InputError(f"--size={size} is out of range. Give 1 to {MAX_SIZE} pixels.")
@@ -48,11 +51,14 @@ def read(
     rows = list(zip(line_of, table.angles, table.known, table.subjects, strict=True))
     if steady:
         rows.sort(key=lambda row: (row[3], *row[1][HEAD]))
-    pictures = _squares(archive, (row[0] for row in rows), size, note)
+    photos = (_photo(archive, row[0]) for row in rows)
+    pictures = (pixels for _, pixels in photos) if aligner else _squares(photos, size, note)
     examples = (
         Example(Frames(pixels, angles, known), subject, splits[subject])
         for pixels, (_, angles, known, subject) in zip(pictures, rows, strict=True)
     )
+    if aligner:
+        return aligner.source(examples, [archive.name(row[0]) for row in rows], note)
     return Source(steadied(examples, note) if steady else examples, len(rows))
 
 
@@ -76,14 +82,17 @@ def _open(path: Path) -> tuple[Archive, str]:
     return archive, archive.topmost(TABLE)
 
 
+def _photo(archive: Archive, member: str) -> tuple[str, Pixels]:
+    name = archive.name(member)
+    return name, images.read(io.BytesIO(archive.read(member)), name)
+
+
 def _squares(
-    archive: Archive, members: Iterable[str], size: int | None, note: Note
+    photos: Iterable[tuple[str, Pixels]], size: int | None, note: Note
 ) -> Iterator[Pixels]:
     first: tuple[str, int] | None = None
     oblong = 0
-    for member in members:
-        name = archive.name(member)
-        pixels = images.read(io.BytesIO(archive.read(member)), name)
+    for name, pixels in photos:
         height, width, _ = pixels.shape
         side = min(height, width)
         first = first or (name, side)

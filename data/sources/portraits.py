@@ -33,12 +33,23 @@ LEAST_OPENNESS = 0.17
 
 
 def read(
-    path: Path, *, crop: str, settings: int, frames: int, drawn_people: int, seed: int, note: Note
+    path: Path,
+    *,
+    crop: str,
+    settings: int,
+    frames: int,
+    drawn_people: int,
+    seed: int,
+    note: Note,
+    relight: bool = False,
 ) -> Source:
     """Shows each person in several `settings`. A setting is one subject, of `frames` images.
 
-    Portraits in one subfolder are one person, and stay in one split.
+    Portraits in one subfolder are one person, and stay in one split. With `relight`, each image
+    has its own light, camera and wall.
     """
+    if relight and crop != "face":
+        raise InputError("--relight works on face crops. Leave it or --crop=eye out.")
     archive = open_archive(path)
     members = archive.ending_in(images.READ_SUFFIXES)
     if not members:
@@ -52,12 +63,20 @@ def read(
         made = ((a, f"drawn {n}", s) for a, n, s, _ in drawn.people(drawn_people, seed))
         for number, (avatar, name, split) in enumerate(itertools.chain(real, made)):
             for setting in range(settings):
-                rng = np.random.default_rng([seed, number, setting])
-                take = _face_frames if crop == "face" else _eye_frames
-                for frame in itertools.islice(take(vary(avatar, rng), rng), frames):
+                taken = _setting(avatar, [seed, number, setting], crop, relight)
+                for frame in itertools.islice(taken, frames):
                     yield Example(frame, f"{name} {setting}", split)
 
     return Source(examples(), (len(members) + drawn_people) * settings * frames)
+
+
+def _setting(avatar: Avatar, seed: list[int], crop: str, relight: bool) -> Iterator[Frames]:
+    rng = np.random.default_rng(seed)
+    if relight:
+        while True:
+            [room] = rng.spawn(1)
+            yield next(_face_frames(vary(avatar, np.random.default_rng(seed), room), room))
+    yield from (_face_frames if crop == "face" else _eye_frames)(vary(avatar, rng), rng)
 
 
 def _avatars(archive: Archive, members: list[str], note: Note) -> Iterator[tuple[Avatar, str]]:

@@ -45,6 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     folder.add_argument(
         "--steady", action="store_true", help="register the eye crops of each head pose"
     )
+    folder.add_argument(
+        "--align", action="store_true", help="find the face in whole photos, and cut --crop from it"
+    )
+    folder.add_argument(
+        "--read-head",
+        action="store_true",
+        help="with --align, fill blank head angles from the face",
+    )
     folder.set_defaults(read_source=_folder)
 
     drawn = kinds.add_parser("drawn", help="faces that xunet draws itself, with exact labels")
@@ -62,6 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         text = f"{meaning} (default: {default})"
         portraits.add_argument(flag, type=_at_least(least), default=default, metavar="N", help=text)
+    portraits.add_argument(
+        "--relight", action="store_true", help="give each face its own light and background"
+    )
     portraits.set_defaults(read_source=_portraits)
 
     for kind in (drawn, portraits):
@@ -93,17 +104,24 @@ def _gazecapture(args: argparse.Namespace, notes: list[str]) -> "Source":
 
 def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
     from xunet.data.sources import folder
+    from xunet.data.sources.aligner import Aligner
 
+    if args.align and (args.crop == "custom" or args.steady):
+        raise InputError("--align needs --crop=face or --crop=eye, and no --steady.")
+    if args.read_head and not args.align:
+        raise InputError("--read-head works on whole photos. Add --align, or leave it out.")
+    aligner = Aligner(args.crop, args.size, args.read_head) if args.align else None
     if args.steady and args.crop != "eye":
         raise InputError("--steady works on eye crops. Add --crop=eye, or leave it out.")
     options = {name: getattr(args, name) for name in ("size", "units", "steady")}
-    return folder.read(args.source, note=notes.append, **options)
+    return folder.read(args.source, aligner=aligner, note=notes.append, **options)
 
 
 def _portraits(args: argparse.Namespace, notes: list[str]) -> "Source":
     from xunet.data.sources import portraits
 
-    options = {name: getattr(args, name) for name in ("crop", "settings", "frames", "seed")}
+    names = ("crop", "settings", "frames", "seed", "relight")
+    options = {name: getattr(args, name) for name in names}
     return portraits.read(args.source, drawn_people=args.drawn, note=notes.append, **options)
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from xunet import geometry
-from xunet.faces.face import EYE_CORNERS, Face
+from xunet.faces.face import EYE_CORNERS, SIDES, Face
 from xunet.types import Angles, Array
 
 EYE_SPAN = 0.61  # of the crop's width, from corner to corner
@@ -53,6 +53,13 @@ def mesh_roll(mesh: Array) -> float:
     return slope(mesh[EYE_CORNERS[:2]].mean(0), mesh[EYE_CORNERS[2:]].mean(0))
 
 
+def rolled(degrees: Angles, roll: float) -> Angles:
+    """A direction in the picture, as seen in a crop whose rows run `roll` radians clockwise."""
+    vector = geometry.direction(np.radians(np.asarray(degrees, np.float64)))
+    vector[:2] = frame(np.zeros(2), roll, 1, 1)[:, :2] @ vector[:2]
+    return np.degrees(geometry.angles_of(vector))
+
+
 def head_angles(face: Face) -> Angles:
     """The head's (pitch, yaw) in radians, as seen in its level crop."""
     level = frame(np.zeros(2), mesh_roll(face.mesh), 1, 1)
@@ -77,6 +84,18 @@ def face_frame(face: Face, size: int) -> Array:
     wanted, found = column + 1j * row, face.mesh[EYE_CORNERS, :2] @ (1, 1j)
     turn, shift = np.polyfit(found, wanted, 1)  # a similarity, in the complex plane
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def frames(face: Face, crop: str, size: int) -> list[Array]:
+    """The frame of each of the face's crops: both eyes, or the face."""
+    if crop == "eye":
+        return [eye_frame(face, side, size) for side in SIDES]
+    return [face_frame(face, size)]
+
+
+def crops(pixels: Array, face: Face, crop: str, size: int) -> list[Array]:
+    """What `frames` cut from the photo."""
+    return [cut(pixels, matrix, size) for matrix in frames(face, crop, size)]
 
 
 def cut(pixels: Array, matrix: Array, size: int) -> Array:

@@ -17,7 +17,7 @@ from xunet.faces import align
 from xunet.faces.face import Face
 from xunet.faces.landmarks import Finder
 from xunet.faces.paste import paste
-from xunet.photo.views import CLOSED, View, facing, frames, is_crop, rolled
+from xunet.photo.views import CLOSED, View, facing, is_crop
 from xunet.redirector import Redirector, degrees, settled
 from xunet.types import DIRECTIONS, GAZE, HEAD, Angles, Pixels
 
@@ -153,7 +153,7 @@ class Editor:
         for name in self.model.controls:
             index = DIRECTIONS.index(name)
             if (given := self._given[name]) is not None:
-                angles[:, index] = [rolled(given, view.roll) for view in views]
+                angles[:, index] = [align.rolled(given, view.roll) for view in views]
             elif chosen := self._readers[name]:
                 angles[:, index] = readings[chosen][:, index]
             else:
@@ -166,8 +166,8 @@ class Editor:
     def aim(self, view: View, source: Angles, offset: Angles = 0.0) -> Angles:
         """The angles wanted of a face whose own are `source`, with `offset` added to the gaze."""
         roll = view.roll if self.head is None else 0.0  # an aligned face is shown level
-        own = rolled(source[GAZE], -roll) + (0 if self.nudge is None else self.nudge)
-        gaze = rolled((own if self.gaze is None else self.gaze) + offset, roll)
+        own = align.rolled(source[GAZE], -roll) + (0 if self.nudge is None else self.nudge)
+        gaze = align.rolled((own if self.gaze is None else self.gaze) + offset, roll)
         return np.array([gaze, source[HEAD] if self.head is None else self.head]).clip(-90, 90)
 
     def excess(self, gaze: Angles) -> float:
@@ -184,7 +184,8 @@ class Editor:
             for turn in own:
                 face = turn.view.face
                 assert face
-                parts = zip(frames(face, self.model.card), *next(done), strict=True)
+                frames = align.frames(face, self.model.card.crop, self.model.image_size)
+                parts = zip(frames, *next(done), strict=True)
                 for eye, part in zip(face.eyes, itertools.cycle(parts)):
                     if eye.openness > CLOSED:
                         paste(canvas, pixels, eye, *part, turn.opacity)

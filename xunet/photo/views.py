@@ -7,19 +7,12 @@ import numpy as np
 from xunet import geometry, images
 from xunet.card import Card
 from xunet.faces import align
-from xunet.faces.face import SIDES, Face
+from xunet.faces.face import Face
 from xunet.faces.paste import ramp
-from xunet.types import Angles, Array, Pixels
+from xunet.types import Pixels
 
 CLOSED, OPEN = 0.11, 0.18  # the gap between the lids, over the eye's width
 TURNED, IN_PROFILE = 38.0, 50.0  # degrees from the camera; the mesh reads a profile as about 50
-
-
-def rolled(degrees: Angles, roll: float) -> Angles:
-    """A direction in the picture, as seen in a crop whose rows run `roll` radians clockwise."""
-    vector = geometry.direction(np.radians(np.asarray(degrees, np.float64)))
-    vector[:2] = align.frame(np.zeros(2), roll, 1, 1)[:, :2] @ vector[:2]
-    return np.degrees(geometry.angles_of(vector))
 
 
 def facing(face: Face) -> float:
@@ -42,7 +35,7 @@ class View(NamedTuple):
         """What the model of `card` looks at: both eyes, or the face."""
         if self.face is None:
             return [images.resize(self.pixels, card.image_size)]
-        return [align.cut(self.pixels, m, card.image_size) for m in frames(self.face, card)]
+        return align.crops(self.pixels, self.face, card.crop, card.image_size)
 
     def trust(self, card: Card) -> list[float]:
         """How much each crop's reading counts: a closed eye shows no gaze."""
@@ -51,18 +44,11 @@ class View(NamedTuple):
         return [0.01 + ramp(eye.openness, CLOSED, OPEN) for eye in self.face.eyes]
 
 
-def frames(face: Face, card: Card) -> list[Array]:
-    """The frame of each of the face's crops."""
-    if card.crop == "eye":
-        return [align.eye_frame(face, side, card.image_size) for side in SIDES]
-    return [align.face_frame(face, card.image_size)]
-
-
 def is_crop(pixels: Pixels, faces: list[Face], card: Card) -> bool:
     """Whether a picture has the model's size, and shows no face that is framed otherwise."""
     size = card.image_size
     if pixels.shape[:2] != (size, size):
         return False
     corners = np.array([[0.25, 0.25], [0.75, 0.75]]) * size
-    matrices = [matrix for face in faces for matrix in frames(face, card)]
+    matrices = [matrix for face in faces for matrix in align.frames(face, card.crop, size)]
     return all(np.abs(align.transform(m, corners) - corners).max() < size / 8 for m in matrices)
