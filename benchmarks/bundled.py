@@ -1,16 +1,18 @@
 """Scores the bundled checkpoints on real people whom they were not trained on (docs/models.md).
 
 DATA and JUDGE are the Columbia eyes and their judge, as benchmarks/columbia.sh leaves them.
-POINTING is a zip of Pointing'04 photos with a labels.csv.
+POINTING is a zip of Pointing'04 photos with a labels.csv, and PHOTOS a folder of frontal JPEGs.
 """
 
 import argparse
 import csv
 import io
+import itertools
 import warnings
 import zipfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import xunet
@@ -20,9 +22,12 @@ from xunet.data.shards import Dataset
 from xunet.faces import align
 from xunet.faces.landmarks import Finder
 from xunet.photo import Editor
+from xunet.redirector import Redirector
 from xunet.types import GAZE, HEAD, Angles, Pixels
 
 AROUND_EYE = np.s_[:, 16:48, 6:58]
+AHEAD = np.zeros(2)
+EYE_IN_FACE = 37  # pixels of a face crop that an eye crop covers
 
 
 def error(a: Angles, b: Angles) -> str:
@@ -55,37 +60,81 @@ def score_eyes(args: argparse.Namespace) -> None:
         print(f"  Source gaze {name}: {error(read, real[target])}; {turns}; kept at {psnr:.1f} dB")
 
 
-def score_face(args: argparse.Namespace) -> None:
-    """Turns between a frontal photo and one at 15°, both ways, judged by the face's mesh."""
-    model, finder, archive = xunet.load(args.face), Finder(), zipfile.ZipFile(args.pointing)
+class Judge:
+    """Reads whole photos: the gaze by the estimator of eyes, and the head by the face's mesh."""
 
-    def judged(pixels: Pixels) -> Angles:
-        faces = finder.find(pixels)
-        return np.degrees(align.head_angles(faces[0])) if faces else np.full(2, np.nan)
+    def __init__(self, path: Path) -> None:
+        self.eyes, self.finder = xunet.load_estimator(path), Finder()
 
-    photos = {}
+    def __call__(self, pixels: Pixels) -> Angles:
+        if not (faces := self.finder.find(pixels)):
+            raise SystemExit("The judge finds no face in a picture.")
+        crops = align.crops(pixels, faces[0], "eye", self.eyes.card.image_size)
+        gaze = self.eyes.read(np.array(crops))[:, GAZE].mean(0)
+        return np.array([gaze, np.degrees(align.head_angles(faces[0]))])
+
+
+def score_pointing(args: argparse.Namespace, judge: Judge) -> None:
+    """Turns between the frontal photo of each sitting and those at 15° and 30° on one axis."""
+    face, eyes = xunet.load(args.face), xunet.load(args.eyes)
+    archive, photos = zipfile.ZipFile(args.pointing), {}
     for row in csv.DictReader(archive.read("labels.csv").decode().splitlines()):
-        head = float(row["head_pitch"]), float(row["head_yaw"])
-        if np.hypot(*head) <= 15:
-            photos[row["subject"], head] = images.read(io.BytesIO(archive.read(row["file"])))
-    found = []
-    for (subject, head), photo in photos.items():
-        if any(head):
-            ends = [(photo, head), (photos[subject, (0, 0)], (0, 0))]
-            for (source, start), (target, end) in (ends, ends[::-1]):
-                result = Editor(model, head=end, face=1, finder=finder).edit(source)
-                found.append([*map(judged, (source, target, result)), np.subtract(end, start)])
-    source, target, result, asked = np.stack([f for f in found if np.isfinite(f).all()], 1)
-    print(
-        f"face, {len(asked)} of {len(found)} pairs. Doing nothing leaves {error(source, target)}."
+        marker = float(row["head_pitch"]), float(row["head_yaw"])
+        if row["split"] == "test" and not all(marker):
+            photos[row["subject"], marker] = images.read(io.BytesIO(archive.read(row["file"])))
+
+    def edited(model: Redirector, photo: Pixels, **request: Angles) -> Angles:
+        return judge(Editor(model, face=1, finder=judge.finder, **request).edit(photo))
+
+    for size in (15, 30):
+        rows = []
+        for (subject, marker), away in photos.items():
+            if np.hypot(*marker) == size:
+                frontal = photos[subject, (0, 0)]
+                start, end = judge(away), judge(frontal)
+                back = edited(face, away, head=AHEAD, gaze=AHEAD)
+                out = edited(face, frontal, head=start[HEAD])
+                rows.append([start, end, back, out, edited(eyes, away), np.tile(marker, (2, 1))])
+        start, end, back, out, glance, asked = np.stack(rows, 1).transpose(0, 2, 1, 3)
+        ahead = np.zeros_like(start[HEAD])
+        print(f"{len(rows)} photos at {size}°, turned to the camera. Before, after, a real one:")
+        for name, index, results in (
+            ("face, head", HEAD, back),
+            ("face, gaze", GAZE, back),
+            ("eyes, gaze", GAZE, glance),
+        ):
+            print(f"  {name}:", *(error(x[index], ahead) for x in (start, results, end)))
+        print(
+            f"  Turned away, the head {gain((out - end)[HEAD], (start - end)[HEAD], asked[HEAD])}"
+        )
+
+
+def score_face_gaze(args: argparse.Namespace, judge: Judge) -> None:
+    """Frontal photos are turned across Columbia's range, and compared with its real turns."""
+    model, split = xunet.load(args.face), Dataset(args.data).split(args.split)
+    rows = np.flatnonzero(~split.angles[:, HEAD].any(1))
+    small = images.resize(split.read(rows).pixels, EYE_IN_FACE)
+    real = judge.eyes.read(
+        np.array([cv2.resize(x, (64, 64), None, 0, 0, cv2.INTER_CUBIC) for x in small])
     )
-    print(f"  Head: {error(result, target)}; {gain(result - source, target - source, asked)}")
+    labels = np.degrees(split.angles[rows, GAZE])
+    slope = (real[:, GAZE] * labels).sum(0) / (labels**2).sum(0)
+    paths, asked = sorted(args.photos.glob("*.jpg")), np.array([(10, 0), (0, 15)])
+    turns = []
+    for path, gaze in itertools.product(paths, asked):
+        editors = (
+            Editor(model, head=AHEAD, gaze=end, finder=judge.finder) for end in (gaze, -gaze)
+        )
+        high, low = (judge(editor.edit(images.read(path)))[GAZE] for editor in editors)
+        turns.append((high - low) / 2)
+    asked = np.tile(asked, (len(paths), 1))
+    print(f"face, {len(paths)} photos: the gaze {gain(np.array(turns), slope * asked, asked)}")
 
 
 def main() -> None:
     """Prints the scores."""
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "judge", "pointing"):
+    for name in ("data", "judge", "pointing", "photos"):
         parser.add_argument(name, type=Path, metavar=name.upper())
     parser.add_argument("--split", default="test", help="of DATA")
     parser.add_argument("--eyes", default="eyes", help="another checkpoint in its place")
@@ -94,7 +143,9 @@ def main() -> None:
     runtime.configure()
     warnings.simplefilter("ignore")
     score_eyes(args)
-    score_face(args)
+    judge = Judge(args.judge)
+    score_face_gaze(args, judge)
+    score_pointing(args, judge)
 
 
 if __name__ == "__main__":

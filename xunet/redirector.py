@@ -21,7 +21,7 @@ from xunet.types import DIRECTIONS, Angles, Array, Frames, Images, Pixels, Tree
 BATCH = 8
 MOST_STEPS = 10_000
 MARGIN = 1.0  # degrees past the trained range that pass without a warning
-DOUBT = 6.0  # degrees, a little over a reader's usual error
+DOUBT = 5.0  # degrees, about a reader's usual error
 
 
 class RangeWarning(UserWarning):
