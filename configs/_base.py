@@ -11,6 +11,8 @@ def base(method: str) -> ConfigDict:
         "steps": config_dict.placeholder(int),  # when set, it takes the place of `epochs`
         "epochs": 9.0,
         "batch_size": 16,
+        "accumulate": 1,
+        "allow_cpu": False,
         "learning_rate": 1e-4,
         "betas": (0.9, 0.99),
         "warmup_steps": 10_000,

@@ -54,7 +54,10 @@ RULES: dict[str, Rule] = {
     ),
     **{f"model.{n}": POSITIVE for n in ("patch", "channels", "blocks", "heads", "groups", "width")},
     **{f"train.{n}": POSITIVE for n in ("steps", "epochs", "batch_size", "learning_rate", "keep")},
-    **{f"train.{n}": POSITIVE for n in ("checkpoint_every", "log_every", "sheet_steps")},
+    **{
+        f"train.{n}": POSITIVE
+        for n in ("checkpoint_every", "log_every", "sheet_steps", "accumulate")
+    },
 }
 
 

@@ -24,6 +24,7 @@ def get_config() -> ConfigDict:
         groups=8,
     )
     config.train.update(
+        allow_cpu=True,
         steps=12_600,
         batch_size=16,
         learning_rate=2e-3,

@@ -24,6 +24,11 @@ def get_config() -> ConfigDict:
         dropout=0.0,
     )
     config.train.update(
-        steps=3_700, learning_rate=1e-3, warmup_steps=200, checkpoint_every=500, sheet_every=2_000
+        allow_cpu=True,
+        steps=3_700,
+        learning_rate=1e-3,
+        warmup_steps=200,
+        checkpoint_every=500,
+        sheet_every=2_000,
     )
     return config

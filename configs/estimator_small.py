@@ -16,6 +16,7 @@ def get_config() -> ConfigDict:
     config.data.update(image_size=64, equalise=False)
     config.model = {"network": "small", "imagenet": False, "width": 24}
     config.train.update(
+        allow_cpu=True,
         steps=8_000,
         batch_size=32,
         learning_rate=2e-3,

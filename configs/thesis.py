@@ -30,6 +30,7 @@ def get_config() -> ConfigDict:
         "flow": False,
         "reader": 0,
         "dtype": "float32",
+        "remat": False,
     }
     config.diffusion = {
         "prediction": "noise",

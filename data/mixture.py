@@ -72,13 +72,14 @@ class Mixture:
         return counts.tolist()
 
     def stream(
-        self, batches: Callable[..., Iterator[Tree]], batch_size: int, **options: Any
+        self, batches: Callable[..., Iterator[Tree]], batch_size: int, places: range, **options: Any
     ) -> Iterator[Tree]:
-        """Joins what `batches`, such as `stream_pairs`, yields for each folder."""
-        streams = [
-            batches(split, batch_size=count, **options)
-            for split, count in zip(self.splits, self.counts(batch_size), strict=True)
-        ]
+        """Joins what `batches`, such as `stream_pairs`, yields for each folder, at `places`."""
+        streams, first = [], 0
+        for split, count in zip(self.splits, self.counts(batch_size), strict=True):
+            if own := range(max(places.start - first, 0), min(places.stop - first, count)):
+                streams.append(batches(split, batch_size=count, places=own, **options))
+            first += count
         return (
             jax.tree.map(lambda *arrays: np.concatenate(arrays), *parts)
             for parts in zip(*streams, strict=True)

@@ -36,11 +36,13 @@ def stream_pairs(
     seed: int,
     start_step: int = 0,
     needs: Sequence[str] = (),
+    places: range | None = None,
 ) -> Iterator[Pairs]:
     """Endless batches, each a function of the seed and the step alone.
 
     Of the rows whose directions in `needs` are known, each is the source once per epoch. As in
     ST-ED, its target is any other row of its subject, or itself if the subject has no other.
+    Only the `places` of each batch are read, if they are given.
     """
     _check_size(split, image_size)
     groups = _Groups(split, needs)
@@ -52,7 +54,7 @@ def stream_pairs(
     def batch(rows: Rows) -> Pairs:
         return Pairs(*(load(split, side, image_size, equalise) for side in rows.T))
 
-    return _stream(epoch, len(groups.rows), batch, batch_size, seed, start_step)
+    return _stream(epoch, len(groups.rows), batch, batch_size, seed, start_step, places)
 
 
 def stream_frames(
@@ -64,13 +66,14 @@ def stream_frames(
     seed: int,
     start_step: int = 0,
     needs: Sequence[str] = (),
+    places: range | None = None,
 ) -> Iterator[Frames]:
     """As `stream_pairs`, without the targets."""
     _check_size(split, image_size)
     rows = usable_rows(split, needs)
     batch = functools.partial(load, split, image_size=image_size, equalise=equalise)
     return _stream(
-        lambda rng: rng.permutation(rows), len(rows), batch, batch_size, seed, start_step
+        lambda rng: rng.permutation(rows), len(rows), batch, batch_size, seed, start_step, places
     )
 
 
@@ -138,6 +141,7 @@ def _stream(
     batch_size: int,
     seed: int,
     start_step: int,
+    places: range | None,
 ) -> Iterator[Batch]:
     """Lays the epochs end to end, cuts them into batches, and loads those ahead in threads."""
     import grain  # slow to import
@@ -147,8 +151,9 @@ def _stream(
         return epoch(_generator(seed, number))
 
     def batch_at(step: int) -> Batch:
-        epochs, places = np.divmod(step * batch_size + np.arange(batch_size), epoch_length)
-        return batch(np.concatenate([plan(int(n))[places[epochs == n]] for n in np.unique(epochs)]))
+        positions = step * batch_size + np.array(places or range(batch_size))
+        epochs, turns = np.divmod(positions, epoch_length)
+        return batch(np.concatenate([plan(int(n))[turns[epochs == n]] for n in np.unique(epochs)]))
 
     steps = grain.MapDataset.range(start_step, sys.maxsize // batch_size)
     options = grain.ReadOptions(num_threads=THREADS, prefetch_buffer_size=PREFETCHED_BATCHES)

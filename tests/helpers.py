@@ -16,6 +16,7 @@ TINY = {
     "model.embedding": "8",
     "model.groups": "2",
     "model.heads": "1",
+    "train.allow_cpu": "True",
     "train.batch_size": "4",
     "train.warmup_steps": "2",
 }

@@ -45,11 +45,11 @@ def task(drawn, tmp_path_factory):
     return dataclasses.replace(task, model=builder(model)(weights), phases=[phase])
 
 
-def gradients(task, devices):
+def gradients(task, devices, passes=1):
     state = jax.device_get(initial_state(task))
     copies = jax.tree.map(lambda x: np.stack([x] * devices), (state, jax.device_get(task.frozen)))
     batch = jax.tree.map(lambda x: x.reshape(devices, -1, *x.shape[1:]), next(task.batches(0)))
-    after, scalars = jax.device_get(make_step(task, 0, 100)(*copies, batch, np.int32(0)))
+    after, scalars = jax.device_get(make_step(task, 0, 100, passes)(*copies, batch, np.int32(0)))
     change = [(state.weights[name] - x[-1]).ravel() for name, x in after.weights.items()]
     return np.concatenate(change), scalars
 
@@ -66,6 +66,29 @@ def test_several_devices_give_the_gradients_of_one(task, on_one_device, devices)
     assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
     for name in ("denoiser/loss", "denoiser/gaze", "denoiser/head"):
         np.testing.assert_allclose(scalars[name], wanted[name][0], rtol=1e-4)
+
+
+def toy(task, loss):
+    """One weight, which starts at zero, and batches of the numbers 0 to 7."""
+    model = nnx.Linear(1, 1, use_bias=False, kernel_init=nnx.initializers.zeros, rngs=nnx.Rngs(0))
+    phase = dataclasses.replace(
+        task.phases[0], loss=lambda m, _, x, keys: (loss(m.kernel[0, 0], x), {})
+    )
+    return dataclasses.replace(
+        task, model=model, phases=[phase], batches=lambda _: iter([np.arange(8.0)]), frozen=None
+    )
+
+
+@pytest.mark.parametrize("devices, passes", [(1, 4), (2, 2)])
+def test_accumulation_gives_the_whole_batchs_gradient(task, devices, passes):
+    found, _ = gradients(toy(task, lambda w, x: jnp.mean(w * x**2)), devices, passes)
+    np.testing.assert_allclose(found, 17.5)
+
+
+def test_a_gradient_that_is_not_finite_changes_no_weight(task):
+    found, scalars = gradients(toy(task, lambda w, x: jnp.mean(w / x)), 2)
+    assert found == 0
+    assert not np.isfinite(scalars["denoiser/gradient_norm"]).any()
 
 
 def test_gradients_are_finite_at_both_ends_of_the_schedule(task, monkeypatch):
@@ -110,10 +133,8 @@ def test_adam_warms_up_and_halves():
 
 
 def test_the_average_moves_halfway_in_one_half_life(task):
-    model = nnx.Linear(1, 1, use_bias=False, kernel_init=nnx.initializers.zeros, rngs=nnx.Rngs(0))
-    phase = dataclasses.replace(task.phases[0], loss=lambda m, *_: (-m.kernel[0, 0], {}))
-    toy = dataclasses.replace(task, model=model, phases=[phase])
-    state = jax.tree.map(lambda x: np.stack([x] * 2), initial_state(toy))
-    state, _ = make_step(toy, 0, half_life=6)(state, None, np.zeros((2, 3)), np.int32(10_000))
+    rising = toy(task, lambda w, _: -w)
+    state = jax.tree.map(lambda x: np.stack([x] * 2), initial_state(rising))
+    state, _ = make_step(rising, 0, half_life=6)(state, None, np.zeros((2, 3)), np.int32(10_000))
     np.testing.assert_allclose(state.weights["kernel"], 1)
     np.testing.assert_allclose(state.average["kernel"], 0.5)

@@ -7,6 +7,8 @@ alone would restore a flipped bit or a wrong shape in silence.
 import dataclasses
 import hashlib
 import shutil
+import uuid
+import warnings
 from pathlib import Path
 
 import jax
@@ -38,11 +40,25 @@ def checksum(tree: Tree) -> str:
     return digest.hexdigest()
 
 
+def _checkpointer() -> ocp.Checkpointer:
+    """Works for this process alone, without waiting for any others."""
+    own = jax.process_index()
+    options = ocp.options.MultiprocessingOptions(primary_host=own, active_processes={own})
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=options)
+    return ocp.Checkpointer(handler, multiprocessing_options=options)
+
+
 def save(path: Path, parts: dict[str, Tree]) -> None:
     """Writes a checkpoint, which appears whole or not at all."""
     tree = {name: _flat(jax.device_get(part)) for name, part in parts.items()}
     sums = {name: np.frombuffer(bytes.fromhex(checksum(tree[name])), np.uint8) for name in parts}
-    ocp.PyTreeCheckpointer().save(path.resolve(), tree | {"checksums": sums})
+    try:
+        _checkpointer().save(path.resolve(), tree | {"checksums": sums})
+    except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
+        cause = str(error).partition(" [source")[0].splitlines()[0]
+        raise InputError(
+            f"{path} could not be saved; earlier checkpoints are kept. Is the disk full? {cause}"
+        ) from error
 
 
 def restore(path: Path, like: dict[str, Tree]) -> dict[str, Tree]:
@@ -53,7 +69,7 @@ def restore(path: Path, like: dict[str, Tree]) -> dict[str, Tree]:
     request = ocp.args.PyTreeRestore(item, restore_args=as_numpy, partial_restore=True)
     damaged = f"{path} is damaged, or is not the model that its card describes"
     try:
-        stored = ocp.PyTreeCheckpointer().restore(path.resolve(), args=request)
+        stored = _checkpointer().restore(path.resolve(), args=request)
     except Exception as error:  # Orbax and TensorStore raise many kinds, a bare Exception too
         raise InputError(f"{damaged}: it cannot be read. Restore it from a copy.") from error
     parts = {}
@@ -80,9 +96,33 @@ def step_path(workdir: Path, step: int) -> Path:
 
 def save_step(workdir: Path, step: int, parts: dict[str, Tree], keep: int) -> None:
     """Adds a checkpoint to a work directory, and then removes all but the newest `keep`."""
+    for unfinished in (workdir / STEPS).glob("*.orbax-checkpoint-tmp*"):
+        shutil.rmtree(unfinished)
     save(step_path(workdir, step), parts)
     for old in saved_steps(workdir)[:-keep]:
         shutil.rmtree(step_path(workdir, old))
+
+
+def newest_sound(workdir: Path, parts: dict[str, Tree]) -> tuple[int, dict[str, Tree]]:
+    """The newest step that can be read and its parts, or 0 and `parts` in a new run.
+
+    Damaged steps after it are set aside, with a warning. If all are damaged, none is touched.
+    """
+    damaged: dict[Path, InputError] = {}
+    for step in reversed(saved_steps(workdir)):
+        try:
+            parts = restore(step_path(workdir, step), parts)
+        except InputError as error:
+            damaged[step_path(workdir, step)] = error
+            continue
+        for path in damaged:
+            aside = path.rename(f"{path}.damaged-{uuid.uuid4().hex[:8]}")
+            message = f"{path} is damaged, and is now {aside.name}. Going on from step {step}."
+            warnings.warn(message, stacklevel=2)
+        return step, parts
+    if damaged:
+        raise next(iter(damaged.values()))
+    return 0, parts
 
 
 def read_weights(directory: Path, card: Card, like: Tree) -> tuple[Card, Tree]:

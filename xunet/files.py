@@ -1,6 +1,7 @@
 """Writing results so that nothing is lost and nothing half-made looks finished."""
 
 import contextlib
+import glob
 import os
 import shutil
 import uuid
@@ -29,6 +30,12 @@ def _staged(path: Path) -> Iterator[Path]:
         (scratch / path.name).replace(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def remove_unfinished(path: Path) -> None:
+    """Removes what a killed process left of its attempts to write `path`."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.unfinished-*"):
+        shutil.rmtree(scratch)
 
 
 def require_unused(path: Path) -> None:

@@ -94,7 +94,7 @@ def train_and_evaluate(
     """
     configs.check(config)
     method = _method(config.method)
-    loop.require_divisible(config.train.batch_size)
+    loop.require_fit(config.train)
     if not data and not config.drawn_by_default:
         raise InputError("This config needs data. Make it with xunet prepare, and give --data=DIR.")
     folders = [data] if isinstance(data, str | os.PathLike) else data or [default_data()]

@@ -28,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mix", type=weights, help="a weight for each --data, as in 2,1")
     parser.add_argument("--start-from", help="a checkpoint to fine-tune, such as eyes")
     parser.add_argument("--estimator", help="the estimator of the gaze and head losses")
+    parser.add_argument("--coordinator", metavar="HOST:PORT", help="of process 0, outside Slurm")
+    parser.add_argument("--processes", type=int, metavar="N", help="how many train together")
+    parser.add_argument("--process", type=int, metavar="I", help="which of them this is, from 0")
     parser.set_defaults(overrides=[])
 
 
@@ -42,7 +45,7 @@ def _sample_command(args: argparse.Namespace) -> str:
 def run(args: argparse.Namespace) -> None:
     """Trains, and prints the command to go on with."""
     import xunet
-    from xunet import configs
+    from xunet import configs, hosts
 
     config = configs.load(args.config)
     flags = iter(args.overrides)
@@ -53,9 +56,12 @@ def run(args: argparse.Namespace) -> None:
         configs.override(config, field, value if equals else next(flags, ""))
     if args.estimator:
         configs.override(config, "loss.estimator", args.estimator)
-    step = xunet.train_and_evaluate(
-        config, args.workdir, args.data, mix=args.mix, start_from=args.start_from
-    )
+    with hosts.joined(args.coordinator, args.processes, args.process):
+        step = xunet.train_and_evaluate(
+            config, args.workdir, args.data, mix=args.mix, start_from=args.start_from
+        )
+    if not hosts.leads():
+        return
     print(f"{args.workdir} is trained to step {step}.")
     if "sampling" in config:
         print(f"Sample it with:\n{_sample_command(args)}")

@@ -22,6 +22,7 @@ class Sizes:
     inputs: int = 3
     outputs: int = 3
     dtype: str = "float32"
+    remat: bool = False
 
     def __post_init__(self) -> None:
         levels = range(len(self.multipliers))

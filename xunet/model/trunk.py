@@ -110,11 +110,12 @@ class XUNet(nnx.Module):
         h, skips = stream.h, stream.skips
         if wiring.pops:
             h, skips = jnp.concatenate([h, skips[-1]], axis=-1), skips[:-1]
+        call = nnx.remat(type(block).__call__) if self.sizes.remat else type(block).__call__
         if isinstance(block, Attention):
-            h = block(h, other.h if block.cross else h)
+            h = call(block, h, other.h if block.cross else h)
         else:
             keys = None if stream.keys is None else randomness.fold(stream.keys, index)
-            h = block(h, stream.embeddings[wiring.level], keys)
+            h = call(block, h, stream.embeddings[wiring.level], keys)
         return stream._replace(h=h, skips=(*skips, h) if wiring.pushes else skips)
 
     def begin(

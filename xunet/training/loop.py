@@ -1,4 +1,4 @@
-"""The training loop: steps, progress, logs and checkpoints."""
+"""The training loop."""
 
 import contextlib
 import math
@@ -10,25 +10,31 @@ from pathlib import Path
 import jax
 import numpy as np
 from ml_collections import ConfigDict
-from tensorboardX import SummaryWriter
-from tqdm import tqdm
 
-from xunet import checkpoints, devices, images
+from xunet import checkpoints, devices, hosts
 from xunet.errors import InputError
+from xunet.training.report import Report
 from xunet.training.step import State, initial_state, make_step
 from xunet.training.task import Task
 from xunet.training.workdir import claim
 from xunet.types import Tree
 
-BAR = "{percentage:3.0f}%|{bar}| {desc}, {rate_noinv_fmt}, {remaining} left{postfix}"
+POLL = 10  # steps between several processes' asking each other whether to stop
 
 
-def require_divisible(batch_size: int) -> None:
-    """Refuses a batch that the devices cannot share equally."""
-    if batch_size % jax.device_count():
+def require_fit(train: ConfigDict) -> None:
+    """Refuses devices that cannot share the batch equally, or would never finish."""
+    parts = jax.device_count() * train.accumulate
+    if train.batch_size % parts:
+        passes = f" and {train.accumulate} passes" if train.accumulate > 1 else ""
         raise InputError(
-            f"config.train.batch_size is {batch_size}, which does not divide among "
-            f"{jax.device_count()} devices. Make it a multiple of {jax.device_count()}."
+            f"config.train.batch_size is {train.batch_size}, which does not divide among "
+            f"{jax.device_count()} devices{passes}. Make it a multiple of {parts}."
+        )
+    if not train.allow_cpu and jax.default_backend() == "cpu":
+        raise InputError(
+            "This config is meant for GPUs, but JAX finds only a CPU. Install xunet[cuda12] or "
+            "xunet[cuda13], or go on with --config.train.allow_cpu=True."
         )
 
 
@@ -46,67 +52,40 @@ def _deferred_stop() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _require_finite(tree: Tree, step: int, workdir: Path) -> None:
-    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)):
-        raise InputError(
-            f"Training diverged by step {step}; the checkpoints in {workdir} are sound. "
-            "Start again with a lower config.train.learning_rate."
-        )
-
-
 def _per_device(batch: Tree) -> Tree:
     return jax.tree.map(lambda x: x.reshape(jax.local_device_count(), -1, *x.shape[1:]), batch)
 
 
-def _run(task: Task, config: ConfigDict, workdir: Path, start: int, total: int) -> None:
-    train = config.train
-    state = initial_state(task)
-    if start:
-        state = State(**checkpoints.restore(checkpoints.step_path(workdir, start), state._asdict()))
+def _run(task: Task, config: ConfigDict, state: State, steps: range, report: Report | None) -> None:
     state, frozen = devices.stacked((state, task.frozen))
-    train_step = make_step(task, config.seed, train.ema_half_life)
-    bar = tqdm(
-        desc=f"step {start}/{total}",
-        initial=start * train.batch_size,
-        total=total * train.batch_size,
-        unit=" images",
-        bar_format=BAR,
-        mininterval=1,
-    )
-    logs = SummaryWriter(str(workdir / "logs"), purge_step=start + 1)
-    with bar, logs, _deferred_stop() as stop:
-        pending: list[Tree] = []
-        for step, batch in zip(range(start + 1, total + 1), task.batches(start), strict=False):
+    train_step = make_step(task, config.seed, config.train.ema_half_life, config.train.accumulate)
+    alone, earlier = jax.process_count() == 1, None
+    with _deferred_stop() as stop:
+        for step, batch in zip(steps, task.batches(steps.start - 1), strict=False):
             state, scalars = train_step(state, frozen, _per_device(batch), np.int32(step - 1))
-            jax.block_until_ready(pending[-1:])  # stay one step ahead of the devices, no more
-            pending.append(scalars)
-            bar.set_description_str(f"step {step}/{total}", refresh=False)
-            bar.update(train.batch_size)
-            stopping, last = stop.is_set(), step == total
-            if last or step % train.log_every == 0:
-                means = jax.tree.map(lambda *values: np.mean(values), *jax.device_get(pending))
-                pending.clear()
-                _require_finite(means, step, workdir)
-                for name, value in means.items():
-                    logs.add_scalar(name, value, step)
-                bar.set_postfix(loss=f"{means[f'{task.phases[0].name}/loss']:.4g}", refresh=False)
-            if last or stopping or step % train.checkpoint_every == 0:
-                parts = devices.first_copy(state)._asdict()
-                _require_finite(parts, step, workdir)
-                checkpoints.save_step(workdir, step, parts, train.keep)
+            jax.block_until_ready(earlier)  # stay one step ahead of the devices, no more
+            earlier = scalars
+            stopping = (alone or step % POLL == 0) and bool(hosts.largest(stop.is_set()))
+            if report:
+                report(step, state, scalars, stopping)
             if stopping:
+                hosts.largest(step)  # no process leaves before the checkpoint is whole
                 raise KeyboardInterrupt(f"Saved step {step}. The same command resumes.")
-            if task.preview and train.sheet_every and (last or step % train.sheet_every == 0):
-                picture = task.preview(devices.first_copy(state.average))
-                images.write(workdir / "sheets" / f"{step}.png", picture)
-                logs.add_image("samples", picture, step, dataformats="HWC")
 
 
 def train(task: Task, config: ConfigDict, workdir: Path) -> int:
-    """Trains, going on from the newest checkpoint if there is one. Returns the step reached."""
+    """Trains, going on from the newest sound checkpoint. Returns the step reached."""
     settings = config.train
     total = settings.steps or math.ceil(settings.epochs * task.epoch / settings.batch_size)
-    with claim(workdir, task.card) as start:
+    start, parts, report = 0, initial_state(task)._asdict(), None
+    with contextlib.ExitStack() as held:
+        if hosts.leads():
+            held.enter_context(claim(workdir, task.card))
+            start, parts = checkpoints.newest_sound(workdir, parts)
+        if (start := hosts.largest(start)) and not hosts.leads():
+            parts = checkpoints.restore(checkpoints.step_path(workdir, start), parts)
         if start < total:
-            _run(task, config, workdir, start, total)
-    return max(start, total)
+            if hosts.leads():
+                report = held.enter_context(Report(task, settings, workdir, start, total).opened())
+            _run(task, config, State(**parts), range(start + 1, total + 1), report)
+    return hosts.largest(max(start, total))

@@ -1,5 +1,6 @@
 """One training step, on all devices. The device count does not change its mathematics."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -35,8 +36,26 @@ def initial_state(task: Task) -> State:
     return State(weights, weights, optimisers)
 
 
-def make_step(task: Task, seed: int, half_life: int) -> Callable[..., tuple[State, Tree]]:
-    """(state, frozen, batch, step) -> (state, scalars). All but `step` lead with the devices."""
+def _mean_over_passes(function: Callable[..., Tree], examples: Tree, passes: int) -> Tree:
+    """The mean of `function` over parts of a batch. Example i is in part i % passes."""
+    if passes == 1:
+        return function(*examples)
+    parts = jax.tree.map(lambda x: x.reshape(-1, passes, *x.shape[1:]).swapaxes(0, 1), examples)
+    shapes = jax.eval_shape(function, *jax.tree.map(lambda x: x[0], parts))
+
+    def add(total: Tree, part: Tree) -> tuple[Tree, None]:
+        return optax.tree.add_scale(total, 1 / passes, function(*part)), None
+
+    return jax.lax.scan(add, optax.tree.zeros_like(shapes), parts)[0]
+
+
+def make_step(
+    task: Task, seed: int, half_life: int, passes: int = 1
+) -> Callable[..., tuple[State, Tree]]:
+    """(state, frozen, batch, step) -> (state, scalars). All but `step` lead with the devices.
+
+    A step whose losses or gradients are not finite leaves the state as it was.
+    """
     build = builder(task.model)
     trained = [list(weights_of(task.model, phase.parameters)) for phase in task.phases]
 
@@ -47,7 +66,7 @@ def make_step(task: Task, seed: int, half_life: int) -> Callable[..., tuple[Stat
         weights, optimisers = state.weights, {}
         scalars: dict[str, Array] = {}
 
-        def objective(parameters: Tree, index: int) -> tuple[Array, Tree]:
+        def objective(parameters: Tree, index: int, batch: Tree, keys: Array) -> tuple[Array, Tree]:
             model = build(weights | parameters)
             loss, terms = task.phases[index].loss(
                 model, frozen, batch, randomness.fold(keys, index)
@@ -56,7 +75,8 @@ def make_step(task: Task, seed: int, half_life: int) -> Callable[..., tuple[Stat
 
         for index, phase in enumerate(task.phases):
             parameters = {name: weights[name] for name in trained[index]}
-            gradients, (terms, statistics) = jax.grad(objective, has_aux=True)(parameters, index)
+            slope = functools.partial(jax.grad(objective, has_aux=True), parameters, index)
+            gradients, (terms, statistics) = _mean_over_passes(slope, (batch, keys), passes)
             gradients, terms = jax.lax.pmean((gradients, terms), AXIS)
             updates, optimisers[phase.name] = phase.optimiser.update(
                 gradients, state.optimisers[phase.name], parameters
@@ -68,6 +88,7 @@ def make_step(task: Task, seed: int, half_life: int) -> Callable[..., tuple[Stat
         size = count * jax.lax.axis_size(AXIS)
         kept = 0.5 ** (size / jnp.minimum(half_life, RAMP * size * step.astype(jnp.float32)))
         average = optax.incremental_update(weights, state.average, 1 - kept)
-        return State(weights, average, optimisers), scalars
+        finite = jnp.isfinite(jnp.stack(list(scalars.values()))).all()
+        return optax.tree.where(finite, State(weights, average, optimisers), state), scalars
 
     return jax.pmap(train_step, AXIS, in_axes=(0, 0, 0, None), donate_argnums=0)

@@ -12,13 +12,15 @@ from flax.traverse_util import flatten_dict
 from xunet import checkpoints
 from xunet.card import FILE_NAME, Card
 from xunet.errors import InputError
-from xunet.files import exclusive, require_unused
+from xunet.files import exclusive, remove_unfinished, require_unused
 
 FREE_TO_CHANGE = (
     "config.train.steps",
     "config.train.epochs",
     "config.train.checkpoint_every",
     "config.train.keep",
+    "config.train.allow_cpu",
+    "config.model.remat",
     "config.train.log_every",
     "config.train.sheet_",
     "config.sampling.",
@@ -42,16 +44,16 @@ def _require_same_run(workdir: Path, card: Card) -> None:
 
 
 @contextlib.contextmanager
-def claim(workdir: Path, card: Card) -> Iterator[int]:
-    """Holds `workdir` for this run, and yields the step to go on from."""
+def claim(workdir: Path, card: Card) -> Iterator[None]:
+    """Holds `workdir` for this run."""
     if not (workdir / FILE_NAME).exists():
+        remove_unfinished(workdir / FILE_NAME)
         require_unused(workdir)
         card.write(workdir)
     elif Card.read(workdir).checksum:
         raise InputError(f"{workdir} is an export, not a work directory. Name a new --workdir.")
     with exclusive(workdir):
-        step = max(checkpoints.saved_steps(workdir), default=0)
-        if step:
+        if checkpoints.saved_steps(workdir):
             _require_same_run(workdir, card)
         card.write(workdir)
-        yield step
+        yield

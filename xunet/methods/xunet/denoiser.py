@@ -74,6 +74,7 @@ class Denoiser(nnx.Module):
             inputs=6 if self.source_channels else 3,
             outputs=6 if self.flow else 3,
             dtype=model.dtype,
+            remat=model.get("remat", False),
         )
         self.trunk = XUNet(sizes, rngs)
         self.pose = POSE_EMBEDDINGS[model.pose](len(self.directions), sizes, rngs)
