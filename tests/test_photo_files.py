@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageOps, JpegImagePlugin
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageOps, JpegImagePlugin, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 from stand_ins import ToyFinder, ToyRedirector, drawn, gaze_of, toy_face
 
 from xunet import images
 from xunet.photo import Editor, edit_file
+from xunet.photo.inks import changed_inks
 from xunet.photo.orientation import Orientation
 
 FACE = toy_face((70, 40), 30)
@@ -81,6 +84,34 @@ def test_a_jpeg_keeps_its_quality_rotation_and_credit_but_not_its_place(tmp_path
     np.testing.assert_array_equal(images.read(edit(source, ".png"))[BELOW], old)
 
 
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+def test_credit_keeps_its_letters(tmp_path, suffix):
+    exif, credit = Image.Exif(), "© José 李".encode()
+    exif[Base.Copyright] = credit
+    Image.fromarray(PHOTO).save(tmp_path / "in.jpg", exif=exif)
+    assert credit in edit(tmp_path / "in.jpg", suffix).read_bytes()
+
+
+def test_a_png_keeps_its_gamma(tmp_path):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", (100_000).to_bytes(4))
+    Image.fromarray(PHOTO).save(tmp_path / "in.png", pnginfo=chunks)
+    with Image.open(edit(tmp_path / "in.png")) as out:
+        assert out.info["gamma"] == 1
+
+
+@given(st.tuples(*[st.integers(0, 255)] * 4), st.integers(-255, 255))
+def test_inks_show_the_new_colour_and_keep_their_black(inks, change):
+    def seen(inks):
+        return np.asarray(Image.frombytes("CMYK", (1, 1), bytes(np.uint8(inks))).convert("RGB"))[0]
+
+    before = seen(inks)
+    after = np.uint8((before + np.float32(change)).clip(0, 255))
+    [new] = changed_inks(np.uint8([inks]), before, after, None)
+    np.testing.assert_allclose(seen(new), np.float32(after), atol=2)
+    assert new[3] + 1 >= min(inks[3], 255 - after.max())
+
+
 @pytest.fixture
 def sample(command, monkeypatch, tmp_path):
     """`xunet sample` with the toy model, in a folder that holds me.png."""
@@ -133,6 +164,7 @@ def test_a_folder_goes_on_past_bad_files_and_keeps_what_is_there(sample, tmp_pat
         ("--image=me.png --face=2", "me.png: There is no face 2"),
         ("--image=me.png --w=1,2", "one value"),
         ("--image=pages.tif", "several frames"),
+        ("--image=planes.tif", "per channel"),
         ("--image=short.png", "damaged"),
         ("--nudge=1,1", "--image"),
     ],
@@ -140,6 +172,8 @@ def test_a_folder_goes_on_past_bad_files_and_keeps_what_is_there(sample, tmp_pat
 def test_bad_input_is_named_and_leaves_nothing(sample, tmp_path, words, named):
     (tmp_path / "link.png").symlink_to("me.png")
     (tmp_path / "short.png").write_bytes((tmp_path / "me.png").read_bytes()[:900])
+    planes = PHOTO.transpose(2, 0, 1) * np.uint16(257)
+    tifffile.imwrite(tmp_path / "planes.tif", planes, photometric="rgb", planarconfig="separate")
     page = Image.fromarray(PHOTO)
     page.save(tmp_path / "pages.tif", save_all=True, append_images=[page])
     before = set(tmp_path.iterdir())

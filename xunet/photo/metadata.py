@@ -1,5 +1,8 @@
 """What an output says about itself."""
 
+import struct
+from typing import Any
+
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
@@ -15,11 +18,27 @@ def edited_exif(original: Image.Exif) -> Image.Exif:
     The rest stays behind: it may hold a place, serial numbers, or a preview of the unedited photo.
     """
 
-    def texts(tags: Image.Exif | dict, kept: tuple[int, ...]) -> dict[int, str]:
-        return {tag: tags[tag] for tag in kept if isinstance(tags.get(tag), str)}
+    def texts(tags: Image.Exif | dict, kept: tuple[int, ...]) -> dict[int, bytes]:
+        # Pillow reads any bytes as Latin-1, but writes a string as ASCII.
+        return {
+            t: tags[t].encode("latin-1", "replace") for t in kept if isinstance(tags.get(t), str)
+        }
 
     exif = Image.Exif()
     exif.update(texts(original, KEPT) | {Base.Software: SOFTWARE, Base.ImageDescription: NOTE})
     if taken := texts(original.get_ifd(IFD.Exif), KEPT_IN_EXIF_IFD):
         exif[IFD.Exif] = taken
     return exif
+
+
+def colour_chunks(info: dict[Any, Any]) -> dict[bytes, bytes]:
+    """As PNG chunks, what a PNG or a HEIC says of its colours besides an ICC profile."""
+    chunks = {}
+    for name, values in ((b"gAMA", [info.get("gamma")]), (b"cHRM", info.get("chromaticity"))):
+        if values and None not in values:
+            chunks[name] = struct.pack(f">{len(values)}I", *(round(v * 1e5) for v in values))
+    if "srgb" in info:
+        chunks[b"sRGB"] = bytes([info["srgb"]])
+    if (nclx := info.get("nclx_profile")) and not info.get("icc_profile"):
+        chunks[b"cICP"] = bytes([nclx["color_primaries"], nclx["transfer_characteristics"], 0, 1])
+    return chunks

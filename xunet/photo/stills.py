@@ -1,8 +1,8 @@
 """Opening a photo for editing, and saving it with all that was not edited as it was."""
 
+import copy
 import dataclasses
 import functools
-import io
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,15 @@ from typing import Any
 import cv2
 import numpy as np
 import tifffile
-from PIL import Image, ImageCms, JpegImagePlugin, PngImagePlugin
+from PIL import Image, JpegImagePlugin, PngImagePlugin
 from PIL.ExifTags import Base
 
 from xunet import images
 from xunet.errors import InputError
 from xunet.photo import gif
 from xunet.photo.editor import EditWarning
-from xunet.photo.metadata import NOTE, SOFTWARE, edited_exif
+from xunet.photo.inks import changed_inks
+from xunet.photo.metadata import NOTE, SOFTWARE, colour_chunks, edited_exif
 from xunet.photo.orientation import Orientation
 from xunet.types import Array, Pixels
 
@@ -46,6 +47,7 @@ class Photo:
     """If it was a JPEG, how that was compressed."""
     orientation: Any = 1
     """The EXIF tag of the file that it came from."""
+    colour_chunks: dict[bytes, bytes] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def open(cls, path: Path) -> "Photo":
@@ -53,7 +55,7 @@ class Photo:
         with images.opened(path) as image:
             if image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False):
                 raise InputError(f"{path} has several frames. Save it as a GIF, or one by one.")
-            deep = _is_deep(image)
+            deep = _is_deep(image, path)
             jpeg: dict[str, Any] = {}
             if isinstance(image, JpegImagePlugin.JpegImageFile):
                 jpeg["qtables"] = image.quantization
@@ -71,6 +73,7 @@ class Photo:
                 dpi if dpi and all(1 < value < 65535 for value in dpi) else None,
                 jpeg,
                 tag,
+                colour_chunks(image.info),
             )
 
     @property
@@ -98,7 +101,9 @@ class Photo:
         changed = np.nonzero(cv2.absdiff(pixels, self.pixels).view("S3")[..., 0])
         samples, after = self.samples.copy(), pixels[changed]
         if self.mode == "CMYK":
-            samples[changed] = self._inks(after)
+            samples[changed] = changed_inks(
+                samples[changed], self.pixels[changed], after, self.profile
+            )
         else:
             change = after - self.pixels[changed].astype(np.float32)
             if self._colours == 1:
@@ -110,13 +115,6 @@ class Photo:
     def replaced(self, pixels: Pixels) -> "Photo":
         """Another picture, made from `self.pixels`, with the same credit and RGB profile."""
         return Photo(pixels, "RGB", _fitting(self.profile, "RGB"), self.exif)
-
-    def _inks(self, colours: Pixels) -> Array:
-        row = Image.fromarray(colours[None])
-        if self.profile and len(colours):
-            screen, inks = ImageCms.createProfile("sRGB"), io.BytesIO(self.profile)
-            row = ImageCms.profileToProfile(row, screen, inks, outputMode="CMYK") or row
-        return np.asarray(row.convert("CMYK"))[0]
 
     def save(self, path: Path, original: "Photo") -> None:
         """In the format that the extension names. `original` lends a GIF its colours."""
@@ -132,8 +130,7 @@ class Photo:
             self._save_by_pillow(path, kind)
 
     def _save_by_pillow(self, path: Path, kind: str) -> None:
-        photo, exif = self, Image.Exif()
-        exif.load(self.exif.tobytes())
+        photo, exif = self, copy.deepcopy(self.exif)
         options: dict[str, Any] = dict(images.WRITE_OPTIONS[path.suffix.lower()])
         if kind == "JPEG" and self.jpeg:
             # On the original's own grid of blocks, its tables quantise almost without new loss.
@@ -146,6 +143,8 @@ class Photo:
         elif kind == "PNG":
             options = {"pnginfo": PngImagePlugin.PngInfo(), "compress_level": 3}
             options["pnginfo"].add_text("Comment", NOTE)
+            for chunk in self.colour_chunks.items():
+                options["pnginfo"].add(*chunk)
         elif kind == "BMP":
             warnings.warn("A BMP cannot say that it was edited.", EditWarning, stacklevel=2)
         image = photo._image()
@@ -157,12 +156,19 @@ class Photo:
         profile = _fitting(self.profile, "L" if image.mode == "I;16" else image.mode)
         options |= {"dpi": self.dpi} if self.dpi else {}
         image.info.clear()
-        image.save(path, kind, exif=exif.tobytes(), icc_profile=profile, **options)
+        image.save(
+            path,
+            kind,
+            exif=exif if kind == "TIFF" else exif.tobytes(),
+            icc_profile=profile,
+            **options,
+        )
 
     def _save_deep(self, path: Path, kind: str) -> None:
         """16-bit colour, which Pillow cannot hold."""
         if kind == "TIFF":
             notes: dict[str, Any] = {"software": SOFTWARE, "description": NOTE, "metadata": None}
+            notes |= {"resolution": tuple(map(float, self.dpi))} if self.dpi else {}
             tifffile.imwrite(
                 path, self.samples, photometric="rgb", iccprofile=self.profile, **notes
             )
@@ -182,13 +188,20 @@ def _swap_red(samples: Array) -> Array:
     return samples[..., [2, 1, 0, 3][: samples.shape[2]]]
 
 
-def _is_deep(image: Any) -> bool:
+def _is_deep(image: Any, path: Path) -> bool:
     """Whether an undecoded file holds 16-bit colour, of which Pillow would keep 8 bits."""
-    if image.mode not in ("RGB", "RGBA"):
+    if image.mode not in ("RGB", "RGBA", "CMYK"):
         return False
-    if image.format == "TIFF":
-        return 16 in image.tag_v2.get(Base.BitsPerSample, ())
-    return image.format == "PNG" and ";16" in image.tile[0].args
+    if image.format != "TIFF":
+        return image.format == "PNG" and ";16" in image.tile[0].args
+    if 16 not in image.tag_v2.get(Base.BitsPerSample, ()):
+        return False
+    if image.mode == "CMYK" or image.tag_v2.get(Base.PlanarConfiguration) == 2:
+        raise InputError(
+            f"{path} is a 16-bit TIFF in CMYK or stored per channel, which cannot be kept whole. "
+            "Save it as interleaved RGB, or at 8 bits."
+        )
+    return True
 
 
 def _deep_samples(path: Path) -> tuple[Array, str]:
