@@ -45,7 +45,8 @@ class Sampling:
 
     def __str__(self) -> str:
         guidance = f" ({self.guidance} guidance)" if self.w else ""
-        return f"sampler {self.sampler}, {self.steps} steps, w={self.w:g}{guidance}"
+        steps = "1 step" if self.steps == 1 else f"{self.steps} steps"
+        return f"sampler {self.sampler}, {steps}, w={self.w:g}{guidance}"
 
 
 class Request(NamedTuple):

@@ -23,14 +23,16 @@ def generate(
 
     def denoise(z: Images, logsnr: Array, keys: Array) -> Images:
         levels = jnp.full(len(z), logsnr)
-        conditional = model(z, levels, condition, source).x
 
-        def guided() -> Images:
-            blank = drop(condition, jnp.ones(len(z), bool), keys)
-            unconditional = model(z, levels, blank, model.begin(blank)).x
-            return GUIDANCES[how.guidance](conditional, unconditional, how.w)
+        def branch(index: Array, guess: Images) -> Images:
+            """The conditional x̂, then the guided one. As a loop, the network compiles once."""
+            guiding = index == 1
+            given = drop(condition, jnp.full(len(z), guiding), keys)
+            begun = jax.lax.cond(guiding, lambda: model.begin(given), lambda: source)
+            x = model(z, levels, given, begun).x
+            return jnp.where(guiding, GUIDANCES[how.guidance](guess, x, how.w), x)
 
-        return jnp.clip(jax.lax.cond(how.w == 0, lambda: conditional, guided), -1, 1)
+        return jnp.clip(jax.lax.fori_loop(0, 1 + (how.w != 0), branch, z), -1, 1)
 
     shape = request.source.shape[1:]
     return sample(denoise, shape, keys, how.sampler, how.steps, config.diffusion.shift)

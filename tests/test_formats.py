@@ -1,0 +1,38 @@
+"""What users stored keeps opening. `format_1` was written by 0.1.0: never write it again."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import tiny
+
+import xunet
+from xunet.data.shards import Dataset
+
+STORED = Path(__file__).with_name("format_1")
+
+
+@pytest.fixture
+def frames():
+    return Dataset(STORED / "shards").split("train").read(range(4))
+
+
+def test_shards_open(frames):
+    with np.load(STORED / "expected.npz") as expected:
+        np.testing.assert_array_equal(frames.pixels, expected["pixels"])
+        np.testing.assert_array_equal(frames.angles, expected["angles"])
+
+
+def test_an_export_draws_what_it_drew(frames):
+    found = xunet.load(STORED / "export").redirect_pairs(frames, frames, steps=2, w=1)
+    with np.load(STORED / "expected.npz") as expected:
+        np.testing.assert_allclose(found, np.float32(expected["results"]), atol=1)
+
+
+def test_a_work_directory_resumes(tmp_path):
+    workdir = shutil.copytree(STORED / "run", tmp_path / "run")
+    config = tiny("columbia", loss__gaze=0, loss__head=0, loss__features=0, train__sheet_every=0)
+    config.train.steps = 20  # all is checked and restored, and no step needs compiling
+    assert xunet.load(workdir).card == xunet.load(STORED / "export").card
+    assert xunet.train_and_evaluate(config, workdir, STORED / "shards") == 20
