@@ -8,13 +8,15 @@ row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
+short+=(--config.diffusion.pose_offset=0 --config.sampling.steps=2)
 supervised=("${short[@]}" "${teacher[@]}")
-w=0
+w=0 judge=small-judge
 case $row in
-  ours) training=(--config=columbia "${teacher[@]}") w=2 ;;
-  thesis) training=(--config=columbia_thesis "${teacher[@]}") w=2 ;;
-  thesis-noise-only)
-    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 ;;
+  ours) training=(--config=columbia "${teacher[@]}") judge=judge ;;
+  thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 judge=judge ;;
+  thesis-noise-only) training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 ;;
+  offset) training=("${supervised[@]}" --config.diffusion.pose_offset=6) judge=judge ;;
+  no-offset) training=("${supervised[@]}") judge=judge ;;
   short) training=("${supervised[@]}") ;;
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
   no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
@@ -32,13 +34,13 @@ esac
 
 estimator() {
   [ -d "$out/$1" ] && return
-  xunet train --config=estimator_small --data="$out/data" --workdir="$out/$1-run" "${@:2}"
+  xunet train --data="$out/data" --workdir="$out/$1-run" "${@:2}"
   xunet export "$out/$1-run" --out="$out/$1"
 }
 [ -d "$out/data" ] || xunet prepare folder "$eyes" --crop=eye --out="$out/data"
-estimator judge
-estimator teacher --config.seed=1 --config.model.width=12
+estimator $judge --config="$([ $judge = judge ] && echo estimator_resnet18 || echo estimator_small)"
+estimator teacher --config=estimator_small --config.seed=1 --config.model.width=12
 
 time xunet train "${training[@]}" --data="$out/data" --workdir="$out/$row"
-xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/judge" \
+xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/$judge" \
   --out="$out/$row-results" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"

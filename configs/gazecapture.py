@@ -28,7 +28,7 @@ def get_config() -> ConfigDict:
         source_channels=True,
         flow=True,
     )
-    config.diffusion.update(prediction="image", shift=-4.0)
+    config.diffusion.update(prediction="image", shift=-4.0, pose_offset=6.0)
     config.loss.update(norm="l1", eye_weight=16.0, fade=0.3, gaze=0.1, head=0.05, features=1.0)
     config.train.update(
         epochs=3.0,
@@ -38,5 +38,5 @@ def get_config() -> ConfigDict:
         halve_every=20_000,
         augment=True,
     )
-    config.sampling.update(sampler="ddim", steps=2, w=2.0, guidance="detail")
+    config.sampling.update(sampler="ddim", steps=4, w=0.0, guidance="detail")
     return config

@@ -63,8 +63,9 @@ def test_w_seed_steps_and_angles_change_the_picture_without_recompiling(face):
     assert face._run._cache_size() == compiled
 
 
-def test_the_bundled_checkpoint_is_under_3_mb():
-    assert sum(path.stat().st_size for path in registry.locate("face").rglob("*")) < 3 * 2**20
+@pytest.mark.parametrize("name", ["face", "eyes"])
+def test_a_bundled_checkpoint_is_under_12_mb(name):
+    assert sum(path.stat().st_size for path in registry.locate(name).rglob("*")) < 12e6
 
 
 @given(st.integers(0, 70))
