@@ -1,8 +1,8 @@
 """What an output says about itself."""
 
-import struct
 from typing import Any
 
+import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
@@ -34,9 +34,9 @@ def edited_exif(original: Image.Exif) -> Image.Exif:
 def colour_chunks(info: dict[Any, Any]) -> dict[bytes, bytes]:
     """As PNG chunks, what a PNG or a HEIC says of its colours besides an ICC profile."""
     chunks = {}
-    for name, values in ((b"gAMA", [info.get("gamma")]), (b"cHRM", info.get("chromaticity"))):
-        if values and None not in values:
-            chunks[name] = struct.pack(f">{len(values)}I", *(round(v * 1e5) for v in values))
+    for name, key in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
+        if key in info:
+            chunks[name] = np.round(np.multiply(info[key], 1e5)).astype(">u4").tobytes()
     if "srgb" in info:
         chunks[b"sRGB"] = bytes([info["srgb"]])
     if (nclx := info.get("nclx_profile")) and not info.get("icc_profile"):
