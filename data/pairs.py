@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -28,53 +28,35 @@ def load(split: Split, rows: Rows | Sequence[int], image_size: int, equalise: bo
 
 
 def stream_pairs(
-    split: Split,
-    *,
-    batch_size: int,
-    image_size: int,
-    equalise: bool,
-    seed: int,
-    start_step: int = 0,
-    needs: Sequence[str] = (),
-    places: range | None = None,
+    split: Split, *, image_size: int, equalise: bool, needs: Sequence[str] = (), **order: Any
 ) -> Iterator[Pairs]:
     """Endless batches, each a function of the seed and the step alone.
 
     Of the rows whose directions in `needs` are known, each is the source once per epoch. As in
     ST-ED, its target is any other row of its subject, or itself if the subject has no other.
-    Only the `places` of each batch are read, if they are given.
+    `order` is as for `_stream`.
     """
     _check_size(split, image_size)
     groups = _Groups(split, needs)
 
     def epoch(rng: np.random.Generator) -> Rows:
-        order = rng.permutation(len(groups.rows))
-        return np.stack([groups.rows[order], groups.partners(order, rng)], -1)
+        turns = rng.permutation(len(groups.rows))
+        return np.stack([groups.rows[turns], groups.partners(turns, rng)], -1)
 
     def batch(rows: Rows) -> Pairs:
         return Pairs(*(load(split, side, image_size, equalise) for side in rows.T))
 
-    return _stream(epoch, len(groups.rows), batch, batch_size, seed, start_step, places)
+    return _stream(epoch, len(groups.rows), batch, **order)
 
 
 def stream_frames(
-    split: Split,
-    *,
-    batch_size: int,
-    image_size: int,
-    equalise: bool,
-    seed: int,
-    start_step: int = 0,
-    needs: Sequence[str] = (),
-    places: range | None = None,
+    split: Split, *, image_size: int, equalise: bool, needs: Sequence[str] = (), **order: Any
 ) -> Iterator[Frames]:
     """As `stream_pairs`, without the targets."""
     _check_size(split, image_size)
     rows = usable_rows(split, needs)
     batch = functools.partial(load, split, image_size=image_size, equalise=equalise)
-    return _stream(
-        lambda rng: rng.permutation(rows), len(rows), batch, batch_size, seed, start_step, places
-    )
+    return _stream(lambda rng: rng.permutation(rows), len(rows), batch, **order)
 
 
 def fixed_pairs(
@@ -138,12 +120,16 @@ def _stream(
     epoch: Callable[[np.random.Generator], Rows],
     epoch_length: int,
     batch: Callable[[Rows], Batch],
+    *,
     batch_size: int,
     seed: int,
-    start_step: int,
-    places: range | None,
+    start_step: int = 0,
+    places: range | None = None,
 ) -> Iterator[Batch]:
-    """Lays the epochs end to end, cuts them into batches, and loads those ahead in threads."""
+    """Lays the epochs end to end, cuts them into batches, and loads those ahead in threads.
+
+    Only the `places` of each batch are read, if they are given.
+    """
     import grain  # slow to import
 
     @functools.lru_cache(maxsize=2)

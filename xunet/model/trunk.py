@@ -8,6 +8,7 @@ at the last cross-attention, after which it cannot reach the output.
 import dataclasses
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from flax import nnx
 
@@ -110,12 +111,12 @@ class XUNet(nnx.Module):
         h, skips = stream.h, stream.skips
         if wiring.pops:
             h, skips = jnp.concatenate([h, skips[-1]], axis=-1), skips[:-1]
-        call = nnx.remat(type(block).__call__) if self.sizes.remat else type(block).__call__
+        call = jax.checkpoint(block.__call__) if self.sizes.remat else block
         if isinstance(block, Attention):
-            h = call(block, h, other.h if block.cross else h)
+            h = call(h, other.h if block.cross else h)
         else:
             keys = None if stream.keys is None else randomness.fold(stream.keys, index)
-            h = call(block, h, stream.embeddings[wiring.level], keys)
+            h = call(h, stream.embeddings[wiring.level], keys)
         return stream._replace(h=h, skips=(*skips, h) if wiring.pushes else skips)
 
     def begin(

@@ -36,7 +36,7 @@ def colour_chunks(info: dict[Any, Any]) -> dict[bytes, bytes]:
     chunks = {}
     for name, key in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
         if key in info:
-            chunks[name] = np.round(np.multiply(info[key], 1e5)).astype(">u4").tobytes()
+            chunks[name] = np.array(np.round(np.multiply(info[key], 1e5)), ">u4").tobytes()
     if "srgb" in info:
         chunks[b"sRGB"] = bytes([info["srgb"]])
     if (nclx := info.get("nclx_profile")) and not info.get("icc_profile"):
