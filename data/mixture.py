@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from xunet import hosts
 from xunet.data.shards import Dataset
 from xunet.errors import InputError
 from xunet.types import Tree
@@ -72,10 +73,10 @@ class Mixture:
         return counts.tolist()
 
     def stream(
-        self, batches: Callable[..., Iterator[Tree]], batch_size: int, places: range, **options: Any
+        self, batches: Callable[..., Iterator[Tree]], batch_size: int, **options: Any
     ) -> Iterator[Tree]:
-        """Joins what `batches`, such as `stream_pairs`, yields for each folder, at `places`."""
-        streams, first = [], 0
+        """Joins what `batches`, such as `stream_pairs`, yields for each folder in this process."""
+        places, streams, first = hosts.share(batch_size), [], 0
         for split, count in zip(self.splits, self.counts(batch_size), strict=True):
             if own := range(max(places.start - first, 0), min(places.stop - first, count)):
                 streams.append(batches(split, batch_size=count, places=own, **options))

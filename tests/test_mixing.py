@@ -42,10 +42,8 @@ def test_a_batch_is_full_and_near_the_shares(folders, weights, size):
 
 def test_batches_hold_each_share_and_depend_on_the_step_alone(folders):
     mixture = Mixture(folders[:2], [3, 1])
-    third = next(
-        itertools.islice(mixture.stream(pairs.stream_pairs, 8, range(8), **STREAM), 2, None)
-    )
-    resumed = next(mixture.stream(pairs.stream_pairs, 8, range(8), start_step=2, **STREAM))
+    third = next(itertools.islice(mixture.stream(pairs.stream_pairs, 8, **STREAM), 2, None))
+    resumed = next(mixture.stream(pairs.stream_pairs, 8, start_step=2, **STREAM))
     for frames, again in zip(third, resumed, strict=True):
         assert frames.pixels[:, 0, 0, 0].tolist() == [10] * 6 + [20] * 2
         np.testing.assert_array_equal(frames.angles, again.angles)

@@ -110,9 +110,9 @@ def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
         raise InputError("--align needs --crop=face or --crop=eye, and no --steady.")
     if args.read_head and not args.align:
         raise InputError("--read-head works on whole photos. Add --align, or leave it out.")
-    aligner = Aligner(args.crop, args.size, args.read_head) if args.align else None
     if args.steady and args.crop != "eye":
         raise InputError("--steady works on eye crops. Add --crop=eye, or leave it out.")
+    aligner = Aligner(args.crop, args.size, args.read_head) if args.align else None
     options = {name: getattr(args, name) for name in ("size", "units", "steady")}
     return folder.read(args.source, aligner=aligner, note=notes.append, **options)
 

@@ -7,7 +7,7 @@ from typing import Any
 from flax import nnx
 from ml_collections import ConfigDict
 
-from xunet import hosts, randomness
+from xunet import randomness
 from xunet.card import Card
 from xunet.data.mixture import Mixture
 from xunet.data.pairs import stream_frames
@@ -63,12 +63,7 @@ def task(config: ConfigDict, data: Mixture) -> Task:
             f"{data.first.path} has no gaze or head labels to learn from. Use other data."
         )
     stream = functools.partial(
-        data.stream,
-        stream_frames,
-        config.train.batch_size,
-        hosts.share(config.train.batch_size),
-        seed=config.seed,
-        **config.data,
+        data.stream, stream_frames, config.train.batch_size, seed=config.seed, **config.data
     )
     model = build(config, nnx.Rngs(config.seed))
     if not isinstance(model, SmallEstimator) and config.model.imagenet:

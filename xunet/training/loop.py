@@ -57,7 +57,7 @@ def _per_device(batch: Tree) -> Tree:
 
 
 def _run(task: Task, config: ConfigDict, state: State, steps: range, report: Report | None) -> None:
-    state, frozen = devices.stacked((state, task.frozen))
+    frozen = devices.stacked(task.frozen)
     train_step = make_step(task, config.seed, config.train.ema_half_life, config.train.accumulate)
     alone, earlier = jax.process_count() == 1, None
     with _deferred_stop() as stop:
@@ -87,5 +87,6 @@ def train(task: Task, config: ConfigDict, workdir: Path) -> int:
         if start < total:
             if hosts.leads():
                 report = held.enter_context(Report(task, settings, workdir, start, total).opened())
+            parts = devices.stacked(parts)  # which frees the single copy
             _run(task, config, State(**parts), range(start + 1, total + 1), report)
     return hosts.largest(max(start, total))

@@ -7,7 +7,7 @@ from pathlib import Path
 from flax import nnx
 from ml_collections import ConfigDict
 
-from xunet import devices, hosts, showcase
+from xunet import devices, showcase
 from xunet.card import Card
 from xunet.data import pairs
 from xunet.data.mixture import Mixture
@@ -76,7 +76,6 @@ def task(config: ConfigDict, data: Mixture) -> Task:
         data.stream,
         pairs.stream_pairs,
         config.train.batch_size,
-        hosts.share(config.train.batch_size),
         seed=config.seed,
         needs=config.model.controls,
         **config.data,
