@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-cluster lint
+.PHONY: demo test test-cluster test-gpu speed lint
 
 demo: .venv/installed
 	$(BIN)/python sample.py --w=4
@@ -12,6 +12,13 @@ test: .venv/installed-dev
 
 test-cluster: .venv/installed-dev
 	$(BIN)/python -m pytest -m cluster
+
+test-gpu: .venv/installed-dev
+	$(BIN)/python -m pytest -m gpu
+	$(BIN)/python benchmarks/speed.py thesis gazecapture
+
+speed: .venv/installed-dev
+	$(BIN)/python benchmarks/speed.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -40,8 +40,9 @@ RULES: dict[str, Rule] = {
     ),
     "model.multipliers": _whole_numbers(1),
     "model.attention_levels": _whole_numbers(0),
-    "model.dtype": _one_of("float32", "bfloat16"),
-    "model.pose": _one_of("map", "vector"),
+    "model.dtype": _one_of("auto", "float32", "bfloat16"),
+    "model.pose": _one_of("map", "relative", "rays", "vector"),
+    "model.latent": _one_of("none", "channel", "stacked"),
     "model.dropout": SHARE,
     "diffusion.prediction": _one_of("noise", "image"),
     "diffusion.unconditional": SHARE,
@@ -53,6 +54,10 @@ RULES: dict[str, Rule] = {
         lambda betas: len(betas) == 2 and all(not isinstance(b, str) and 0 <= b < 1 for b in betas),
     ),
     **{f"model.{n}": POSITIVE for n in ("patch", "channels", "blocks", "heads", "groups", "width")},
+    **{f"model.{n}": POSITIVE for n in ("growth", "layers", "appearance", "critic", "rows")},
+    "model.compression": ("above 0 and at most 1", lambda value: 0 < value <= 1),
+    "model.norm": _one_of("instance", "layer"),
+    "optimiser.decay_every": POSITIVE,
     **{f"train.{n}": POSITIVE for n in ("steps", "epochs", "batch_size", "learning_rate", "keep")},
     **{
         f"train.{n}": POSITIVE

@@ -21,6 +21,7 @@ def get_config() -> ConfigDict:
         embedding=32,
         heads=2,
         groups=8,
+        dtype="float32",
         dropout=0.0,
     )
     config.train.update(

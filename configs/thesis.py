@@ -28,8 +28,10 @@ def get_config() -> ConfigDict:
         "dropout": 0.1,
         "source_channels": False,
         "flow": False,
+        "mirror": False,
+        "latent": "none",
         "reader": 0,
-        "dtype": "float32",
+        "dtype": "auto",
         "remat": False,
     }
     config.diffusion = {
@@ -46,6 +48,9 @@ def get_config() -> ConfigDict:
         "gaze": 0.5,
         "head": 0.5,
         "features": 0.0,
+        "identity": 0.0,
+        "shape": 0.0,
     }
+    config.frozen = {"arcface": "", "deca": ""}
     config.sampling = {"sampler": "ancestral", "steps": 128, "w": 4.0, "guidance": "plain"}
     return config.lock()

@@ -46,6 +46,7 @@ class Index(NamedTuple):
     image_size: int
     fingerprint: str
     splits: dict[str, SplitIndex]
+    extras: dict[str, str]  # each further field of the frames, and what made it
 
     def write(self, directory: Path) -> None:
         """Stores the index in `directory`."""
@@ -78,7 +79,7 @@ class Index(NamedTuple):
                             split["subject_names"],
                             *(arrays[f"{name}_{column}"] for column in _COLUMNS),
                         )
-                    return cls(**header)
+                    return cls(**{"extras": {}} | header)
         except Exception as error:  # zipfile has a different one for each byte that can break
             raise InputError(f"{path} is damaged. {REMEDY}") from error
         raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from xunet import images
 from xunet.data.shards import Rows, Split
 from xunet.errors import InputError
-from xunet.types import DIRECTIONS, Frames, Pairs
+from xunet.types import DIRECTIONS, EXTRAS, Frames, Pairs
 
 THREADS = min(8, os.cpu_count() or 1)
 PREFETCHED_BATCHES = 2 * THREADS
@@ -27,14 +27,25 @@ def load(split: Split, rows: Rows | Sequence[int], image_size: int, equalise: bo
     return frames._replace(pixels=images.equalise(pixels) if equalise else pixels)
 
 
+def _only(frames: Frames, extras: Sequence[str]) -> Frames:
+    """So that folders with and without an extra can be mixed."""
+    return frames._replace(**{name: None for name in EXTRAS if name not in extras})
+
+
 def stream_pairs(
-    split: Split, *, image_size: int, equalise: bool, needs: Sequence[str] = (), **order: Any
+    split: Split,
+    *,
+    image_size: int,
+    equalise: bool,
+    needs: Sequence[str] = (),
+    extras: Sequence[str] = (),
+    **order: Any,
 ) -> Iterator[Pairs]:
     """Endless batches, each a function of the seed and the step alone.
 
     Of the rows whose directions in `needs` are known, each is the source once per epoch. As in
     ST-ED, its target is any other row of its subject, or itself if the subject has no other.
-    `order` is as for `_stream`.
+    Of the stored extras, only `extras` are kept. `order` is as for `_stream`.
     """
     _check_size(split, image_size)
     groups = _Groups(split, needs)
@@ -44,7 +55,7 @@ def stream_pairs(
         return np.stack([groups.rows[turns], groups.partners(turns, rng)], -1)
 
     def batch(rows: Rows) -> Pairs:
-        return Pairs(*(load(split, side, image_size, equalise) for side in rows.T))
+        return Pairs(*(_only(load(split, side, image_size, equalise), extras) for side in rows.T))
 
     return _stream(epoch, len(groups.rows), batch, **order)
 
@@ -55,7 +66,10 @@ def stream_frames(
     """As `stream_pairs`, without the targets."""
     _check_size(split, image_size)
     rows = usable_rows(split, needs)
-    batch = functools.partial(load, split, image_size=image_size, equalise=equalise)
+
+    def batch(rows: Rows) -> Frames:
+        return _only(load(split, rows, image_size, equalise), ())
+
     return _stream(lambda rng: rng.permutation(rows), len(rows), batch, **order)
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from array_record.python.array_record_module import ArrayRecordReader
 from numpy.typing import NDArray
 
-from xunet.data.index import REMEDY, Index, SplitIndex
+from xunet.data.index import REMEDY, Index
 from xunet.data.writer import write
 from xunet.errors import InputError
-from xunet.types import CROP_SIZES, DIRECTIONS, Frames
+from xunet.types import CROP_SIZES, DIRECTIONS, EXTRAS, Frames
 
 __all__ = ["Dataset", "Rows", "Split", "write"]
 
@@ -24,8 +24,9 @@ Rows = NDArray[np.integer[Any]]
 class Split:
     """The rows of train, val or test. `str()` names it for a message."""
 
-    def __init__(self, path: Path, name: str, image_size: int, index: SplitIndex) -> None:
-        self.path, self.name, self.image_size = path, name, image_size
+    def __init__(self, path: Path, name: str, whole: Index) -> None:
+        self.path, self.name, self.image_size = path, name, whole.image_size
+        self._extras, index = list(whole.extras), whole.splits[name]
         self.subjects, self.subject_names = index.subjects, index.subject_names
         self.angles, self.known = index.angles, index.known
         self._files = [path / shard.name for shard in index.shards]
@@ -63,6 +64,7 @@ class Split:
             raise IndexError(f"{self} has only rows 0 to {len(self) - 1}")
         pixels = np.empty((len(rows), self.image_size, self.image_size, 3), np.uint8)
         angles = self.angles[rows]
+        extras = {n: np.empty((len(rows), *EXTRAS[n]), np.float32) for n in self._extras}
         shards = np.searchsorted(self._starts, rows, side="right") - 1
         for shard in np.unique(shards):
             places = np.flatnonzero(shards == shard)
@@ -73,7 +75,9 @@ class Split:
                     raise InputError(f"{self._files[shard]} belongs to other data. {REMEDY}")
                 image = features["image"].bytes_list.value[0]
                 pixels[place] = np.frombuffer(image, np.uint8).reshape(pixels.shape[1:])
-        return Frames(pixels, angles, self.known[rows])
+                for name, values in extras.items():
+                    values[place].flat = features[name].float_list.value[:]
+        return Frames(pixels, angles, self.known[rows], **extras)
 
     def _records(self, shard: int, positions: Rows) -> list[bytes]:
         file = self._files[shard]
@@ -97,11 +101,8 @@ class Dataset:
         self.path = Path(path)
         index = Index.read(self.path)
         self.kind, self.crop, self.image_size = index.kind, index.crop, index.image_size
-        self.fingerprint = index.fingerprint
-        self.splits = {
-            name: Split(self.path, name, self.image_size, split)
-            for name, split in index.splits.items()
-        }
+        self.fingerprint, self.extras = index.fingerprint, index.extras
+        self.splits = {name: Split(self.path, name, index) for name in index.splits}
 
     def split(self, name: str) -> Split:
         """One of the splits that have rows."""

@@ -54,10 +54,9 @@ def contact_sheet(dataset: Dataset) -> Pixels:
         chosen = take_turns(split.subjects, np.random.default_rng(0))[: COLUMNS * ROWS_PER_SPLIT]
         for start in range(0, len(chosen), COLUMNS):
             row = np.full((COLUMNS, CELL, CELL, 3), 255, np.uint8)
-            for i, frame in enumerate(
-                zip(*split.read(chosen[start : start + COLUMNS]), strict=True)
-            ):
-                row[i] = with_arrows(Frames(*frame), dataset.crop)
+            frames = split.read(chosen[start : start + COLUMNS])
+            for i, frame in enumerate(map(Frames, frames.pixels, frames.angles, frames.known)):
+                row[i] = with_arrows(frame, dataset.crop)
             rows.append(row)
             captions.append(name)
     captions[0] += f"\n\n{LEGEND}"

@@ -15,18 +15,24 @@ from tqdm import tqdm
 from xunet.data.index import FORMAT_VERSION, Index, Shard, SplitIndex
 from xunet.errors import InputError
 from xunet.files import new_directory
-from xunet.types import CROPS, SPLITS, Example
+from xunet.types import CROPS, EXTRAS, SPLITS, Array, Example, Frames, Origin
 
 SHARD_BYTES = 2**30  # of pixels, before compression
 BUFFER_BYTES = 2**24  # TFDS rewrites its metadata on every call, so hand it many rows at once
 
 
 def write(
-    examples: Iterable[Example], out: Path, *, kind: str, crop: str, total: int | None = None
+    examples: Iterable[Example],
+    out: Path,
+    *,
+    kind: str,
+    crop: str,
+    total: int | None = None,
+    coder: str = "",
 ) -> None:
     """Stores `examples`, in their order within each split. `out` appears whole or not at all.
 
-    `total` is their number, for the progress bar.
+    `total` is their number, for the progress bar. `coder` is the checksum of what made the codes.
     """
     if crop not in CROPS:
         raise InputError(f"Unknown crop {crop!r}. Use one of {', '.join(CROPS)}.")
@@ -39,17 +45,25 @@ def write(
         with tqdm(
             itertools.chain([first], remaining), "Preparing", total, unit=" images", disable=None
         ) as progress:
-            splits = _write_shards(_checked(progress, size), directory, size)
+            splits = _write_shards(_checked(progress, first), directory, first)
         digests = {name: split.digest() for name, split in splits.items()}
         fingerprint = hashlib.sha256(json.dumps(digests).encode()).hexdigest()[:16]
         indices = {name: split.index(directory, name) for name, split in splits.items()}
-        Index(kind, crop, size, fingerprint, indices).write(directory)
+        extras = {name: coder if name == "code" else kind for name in _extras(first)}
+        Index(kind, crop, size, fingerprint, indices, extras).write(directory)
 
 
-def _checked(examples: Iterable[Example], size: int) -> Iterator[Example]:
+def _extras(example: Example) -> dict[str, Array]:
+    values = example.frame._asdict()
+    return {name: np.float32(values[name]) for name in EXTRAS if values[name] is not None}
+
+
+def _checked(examples: Iterable[Example], first: Example) -> Iterator[Example]:
     """Refuses what no source may yield, and gives the labels their stored form."""
     split_of: dict[str, str] = {}
-    for frame, subject, split in examples:
+    size, fields = len(first.frame.pixels), _extras(first).keys()
+    for example in examples:
+        frame, subject, split, _ = example
         pixels, known = np.asarray(frame.pixels), np.asarray(frame.known, bool)
         angles = np.where(known[:, None], frame.angles, 0).astype(np.float32) + 0.0  # no -0.0
         if pixels.shape != (size, size, 3) or pixels.dtype != np.uint8:
@@ -59,13 +73,16 @@ def _checked(examples: Iterable[Example], size: int) -> Iterator[Example]:
             )
         if not np.isfinite(angles).all():
             raise InputError(f"Subject {subject!r} has a NaN or infinite angle. Mark it unknown.")
+        extras = _extras(example)
+        if extras.keys() != fields or not all(np.isfinite(x).all() for x in extras.values()):
+            raise InputError(f"Subject {subject!r} lacks a sound camera or code, as others have.")
         if split not in SPLITS:
             raise InputError(f"Unknown split {split!r}. Use one of {', '.join(SPLITS)}.")
         if split_of.setdefault(subject, split) != split:
             raise InputError(
                 f"Subject {subject!r} is in both {split_of[subject]} and {split}. Keep it in one."
             )
-        yield Example(frame._replace(pixels=pixels, angles=angles, known=known), subject, split)
+        yield example._replace(frame=Frames(pixels, angles, known, **extras))
 
 
 class _SplitLog:
@@ -82,7 +99,8 @@ class _SplitLog:
         self._subjects.append(self._numbers.setdefault(example.subject, len(self._numbers)))
         self._angles += example.frame.angles.tobytes()
         self._known += example.frame.known.tobytes()
-        self._pixels.update(example.frame.pixels.tobytes())
+        for values in (example.frame.pixels, *_extras(example).values()):
+            self._pixels.update(values.tobytes())
 
     def digest(self) -> str:
         digest = self._pixels.copy()
@@ -105,22 +123,26 @@ class _SplitLog:
         )
 
 
-def _write_shards(examples: Iterator[Example], directory: Path, size: int) -> dict[str, _SplitLog]:
+def _write_shards(
+    examples: Iterator[Example], directory: Path, first: Example
+) -> dict[str, _SplitLog]:
+    size = len(first.frame.pixels)
     rows_per_shard, rows_per_call = (
         max(1, n // (3 * size**2)) for n in (SHARD_BYTES, BUFFER_BYTES)
     )
-    writer = _tfds_writer(directory, size, rows_per_shard)
+    writer = _tfds_writer(directory, first, rows_per_shard)
     logs: dict[str, _SplitLog] = {}
     while chunk := list(itertools.islice(examples, rows_per_call)):
         records: dict[str, list[dict[str, Any]]] = {}
         for example in chunk:
-            (pixels, angles, known), subject, split = example
+            (pixels, angles, known, *_), subject, split, origin = example
             if split not in logs:  # only now, since TFDS cannot read an empty split
                 logs[split] = _SplitLog(rows_per_shard)
                 writer.initialize_splits([split])
             logs[split].add(example)
             record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
-            records.setdefault(split, []).append(record)
+            record |= {"synthetic": True, **origin._asdict()} if origin else {}
+            records.setdefault(split, []).append(record | _extras(example))
         with _as_os_error():
             writer.add_examples(records)
     with _as_os_error():
@@ -137,18 +159,24 @@ def _as_os_error() -> Iterator[None]:
         raise OSError(f"Cannot write a shard ({error}). Check the free space.") from error
 
 
-def _tfds_writer(directory: Path, size: int, rows_per_shard: int) -> Any:
+def _tfds_writer(directory: Path, first: Example, rows_per_shard: int) -> Any:
     import tensorflow_datasets as tfds  # slow to import
 
     tensor = tfds.features.Tensor  # not features.Image, which needs TensorFlow to encode
     features = {
-        "image": tensor(shape=(size, size, 3), dtype=np.uint8, encoding="bytes", doc="RGB"),
+        "image": tensor(
+            shape=first.frame.pixels.shape, dtype=np.uint8, encoding="bytes", doc="RGB"
+        ),
         "angles": tensor(
             shape=(2, 2), dtype=np.float32, doc="(gaze, head) x (pitch, yaw), radians"
         ),
         "known": tensor(shape=(2,), dtype=np.bool_, doc="whether (gaze, head) is labelled"),
         "subject": tensor(shape=(), dtype=np.str_),
     }
+    features |= {name: tensor(shape=EXTRAS[name], dtype=np.float32) for name in _extras(first)}
+    if first.origin:
+        features |= {name: tensor(shape=(), dtype=np.str_) for name in Origin._fields}
+        features["synthetic"] = tensor(shape=(), dtype=np.bool_)
     identity = tfds.core.DatasetIdentity(
         name="xunet",
         version=tfds.core.Version(f"{FORMAT_VERSION}.0.0"),

@@ -4,12 +4,17 @@ import tempfile
 import hypothesis
 import jax
 import pytest
-from helpers import tiny
+from helpers import random_weights, tiny
 
 import xunet
+from xunet import checkpoints, configs
 from xunet.cli.main import main
 from xunet.data import shards
+from xunet.data.mixture import Mixture
 from xunet.data.sources.drawn import examples
+from xunet.methods import estimator
+from xunet.methods.method import describe
+from xunet.types import DIRECTIONS
 
 jax.config.update("jax_num_cpu_devices", 4)
 jax.config.update("jax_disable_most_optimizations", True)  # compiling is most of the tests' time
@@ -35,6 +40,17 @@ def trained(tmp_path_factory, drawn):
     config = tiny("face", train__steps=4, train__checkpoint_every=2, train__sheet_every=4)
     xunet.train_and_evaluate(config, workdir, drawn)
     return workdir
+
+
+@pytest.fixture(scope="session")
+def teacher(tmp_path_factory, drawn):
+    """The export of a small estimator of raw 32 px faces, with random weights."""
+    out, config = tmp_path_factory.mktemp("teacher") / "export", configs.load("estimator_small")
+    config.data.image_size, config.model.width = 32, 2
+    _, weights = random_weights(lambda rngs: estimator.build(config, rngs))
+    card = describe(config, Mixture([shards.Dataset(drawn)]), DIRECTIONS)
+    checkpoints.write_export(out, card, weights)
+    return out
 
 
 @pytest.fixture

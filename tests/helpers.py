@@ -24,9 +24,13 @@ TINY = {
 
 def tiny(name, **changes):
     """A bundled config at a tiny size. `train__steps=2` sets train.steps."""
+    return changed(name, **{k.replace(".", "__"): v for k, v in TINY.items()} | changes)
+
+
+def changed(name, **changes):
     config = configs.load(name)
-    for field, value in (TINY | {k.replace("__", "."): v for k, v in changes.items()}).items():
-        configs.override(config, field, str(value))
+    for field, value in changes.items():
+        configs.override(config, field.replace("__", "."), str(value))
     return config
 
 
@@ -36,5 +40,6 @@ def random_weights(make, seed=0):
     weights = {}
     for name, like in weights_of(model).items():
         spread = np.prod(like.shape[:-1]) ** -0.5 if name.endswith("kernel") else 0.3
-        weights[name] = np.float32(rng.normal(name.endswith("scale"), spread, like.shape))
+        values = np.float32(rng.normal(name.endswith(("scale", ".var")), spread, like.shape))
+        weights[name] = np.abs(values) if name.endswith(".var") else values
     return model, weights

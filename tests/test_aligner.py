@@ -20,7 +20,9 @@ def test_labels_turn_with_the_crop(roll):
     face, notes = toy_face((100, 100), 40, roll), []
     photos = [photo(drawn((200, 200), face, gaze=(3, -8)), (3, -8)), photo(drawn((200, 200)))]
     aligner = Aligner("eye", None, False, ToyFinder(face))
-    crops = list(aligner.source(photos, ["me.jpg", "wall.jpg"], notes.append).examples)
+    crops = list(
+        aligner.source(zip(["me.jpg", "wall.jpg"], photos, strict=True), 2, notes.append).examples
+    )
     assert [crop.subject for crop in crops] == ["a left", "a right"]
     seen = ToyReader().read([crop.frame.pixels for crop in crops]).mean(0)[GAZE]
     np.testing.assert_allclose(np.degrees(crops[0].frame.angles[GAZE]), seen, atol=1)
@@ -29,7 +31,9 @@ def test_labels_turn_with_the_crop(roll):
 
 
 def test_photos_without_a_face_are_refused():
-    source = Aligner("face", None, False, ToyFinder()).source([photo(drawn((9, 9)))], ["a"], print)
+    source = Aligner("face", None, False, ToyFinder()).source(
+        [("a", photo(drawn((9, 9))))], 1, print
+    )
     with pytest.raises(InputError, match="No photo shows exactly one face"):
         list(source.examples)
 

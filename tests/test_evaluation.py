@@ -326,3 +326,29 @@ def test_the_command_refuses_bad_flags(command, tmp_path, capsys, flag, message)
         command(flag)
     assert message in f"{stop.value} {capsys.readouterr().err}"
     assert not (tmp_path / "out").exists()
+
+
+class Brightness:
+    """Stands in for ArcFace."""
+
+    checksum = "arcface"
+
+    def __call__(self, a, b):
+        return np.abs(a.mean((1, 2, 3)) - b.mean((1, 2, 3)))
+
+
+def test_a_correction_is_measured_against_the_inversion_alone(run, tmp_path):
+    def invert(weights, request, keys, sampling):
+        return paint(jnp.where(request.turned[..., None], request.target_angles, 0.0))
+
+    model = Redirector(dataclasses.replace(CARD, sampling={}), {}, invert, {})
+    model.reader = make_estimator()
+    protocol = dataclasses.replace(PROTOCOL, correct=True)
+    rows = run(tmp_path, w=[None], model=model, protocol=protocol, identity=Brightness())["rows"]
+    assert [row["label"] for row in rows[1:]] == ["Inversion alone", "fake"]
+    alone, corrected = map(means, rows[1:])
+    assert alone["gaze_vs_reading"] > 5 > 0.5 > corrected["gaze_vs_reading"]
+    assert alone["identity"] == pytest.approx(corrected["identity_vs_inverted"], abs=0.3)
+    assert alone["identity"] > 1 > corrected["identity"]
+    with pytest.raises(InputError, match="nothing to correct"):
+        run(tmp_path / "other", protocol=protocol)

@@ -39,8 +39,8 @@ def read(path, table=None, note=lambda _: None, **options):
 
 
 def assert_clean(examples):
-    frames, subjects, splits = zip(*examples, strict=True)
-    pixels, angles, known = map(np.stack, zip(*frames, strict=True))
+    frames, subjects, splits, _ = zip(*examples, strict=True)
+    pixels, angles, known = map(np.stack, zip(*(f[:3] for f in frames), strict=True))
     assert (subjects, splits) == (("zoë", "zoë", "007"), ("train", "train", "test"))
     np.testing.assert_array_equal(pixels, PIXELS)
     np.testing.assert_allclose(np.degrees(angles), DEGREES, atol=1e-5)

@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 
-from xunet.data.sources import gazecapture
+from xunet.data.sources import gazecapture, hdf5
 from xunet.data.sources.gazecapture_split import official_split
 from xunet.errors import InputError
 
@@ -30,14 +30,14 @@ def save(tmp_path):
 
 
 def test_pixels_labels_and_splits_are_kept(save, monkeypatch):
-    monkeypatch.setattr(gazecapture, "BLOCK_ROWS", 2)
+    monkeypatch.setattr(hdf5, "BLOCK_BYTES", 2 * 128 * 128 * 3)
     people = {"00002": person(5), "00003": person(0), "00010": person(1), "00135": person(width=4)}
     source = gazecapture.read(save(people), note=pytest.fail)
-    frames, subjects, splits = zip(*source.examples, strict=True)
+    frames, subjects, splits, _ = zip(*source.examples, strict=True)
     assert source.total == 8
     assert subjects == ("00002",) * 5 + ("00010",) + ("00135",) * 2
     assert splits == ("train",) * 5 + ("test",) + ("val",) * 2
-    pixels, angles, known = map(np.stack, zip(*frames, strict=True))
+    pixels, angles, known = map(np.stack, zip(*(f[:3] for f in frames), strict=True))
     labels = np.concatenate([arrays["labels"][:, :4] for arrays in people.values()])
     np.testing.assert_array_equal(pixels, np.concatenate([a["pixels"] for a in people.values()]))
     np.testing.assert_array_equal(angles[:, 0], labels[:, :2])

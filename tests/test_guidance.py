@@ -9,7 +9,7 @@ from xunet import randomness
 from xunet.methods.xunet import sampling
 from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.modules import builder
-from xunet.redirector import Request, Sampling
+from xunet.request import Request, Sampling
 
 
 def test_guidance_is_eq_4_13(monkeypatch):

@@ -1,4 +1,5 @@
 import math
+import types
 
 import jax
 import numpy as np
@@ -7,12 +8,12 @@ from flax import nnx
 from helpers import random_weights, tiny
 from plain_xunet import PlainXUNet
 
-from xunet import configs, randomness
+from xunet import configs, devices, randomness
 from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.model.blocks import Residual
 from xunet.model.sizes import Sizes
 from xunet.modules import builder, weights_of
-from xunet.redirector import Request
+from xunet.request import Request
 
 KEYS = np.arange(2)
 
@@ -73,12 +74,11 @@ def test_a_dropped_condition_tells_the_network_nothing(name, dtype):
 
 
 @pytest.mark.parametrize("channels, with_rays", [(128, 133_316_515), (256, 461_661_731)])
-def test_the_trunk_has_3dims_parameter_count(channels, with_rays):
-    config = configs.load("thesis")
+def test_the_network_with_rays_has_3dims_parameter_count(channels, with_rays):
+    config = configs.load("3dim")
     config.model.channels = channels
-    trunk = nnx.eval_shape(lambda: Denoiser(config, nnx.Rngs(0))).trunk
-    rays = 128 * 128 * 144 + 2 * 144 + 4 * (9 * 144 * 1024 + 1024)
-    assert sum(math.prod(x.shape) for x in weights_of(trunk).values()) == with_rays - rays
+    model = nnx.eval_shape(lambda: Denoiser(config, nnx.Rngs(0)))
+    assert sum(math.prod(x.shape) for x in weights_of(model).values()) == with_rays
 
 
 def test_dropout_follows_each_examples_own_key():
@@ -89,3 +89,13 @@ def test_dropout_follows_each_examples_own_key():
     a, b, c = block(h, randomness.example_keys(jax.random.key(0), np.array([5, 6, 5])))
     np.testing.assert_allclose(a, c, atol=1e-6)
     assert np.abs(a - b).mean() > 0.05
+
+
+@pytest.mark.parametrize("card, expected", [("7.0", "float32"), ("9.0", "bfloat16")])
+def test_bfloat16_is_used_on_the_cards_that_have_it(card, expected, monkeypatch):
+    assert devices.activation_dtype("auto") == "float32"
+    gpu = types.SimpleNamespace(platform="gpu", compute_capability=card)
+    monkeypatch.setattr(jax, "local_devices", lambda: [gpu])
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    found = map(devices.activation_dtype, ("auto", "bfloat16", "float32"))
+    assert list(found) == [expected, expected, "float32"]

@@ -13,9 +13,10 @@ from perception_inputs import REFERENCE
 
 from xunet.errors import InputError
 from xunet.perception import downloads, weights
+from xunet.perception.readers import read_pytorch
 from xunet.perception.resnet import Block, ResNetEstimator
 from xunet.perception.vgg import VggEstimator
-from xunet.perception.weights import estimator_from_arrays, import_estimator, load_imagenet
+from xunet.perception.weights import estimator_from_arrays, load_imagenet
 
 SOURCE = Path("estimator.pth.tar")
 NETWORKS = {"vgg16": VggEstimator, "resnet50": ResNetEstimator}
@@ -35,9 +36,9 @@ def test_parameter_counts(kind, count):
     assert sum(p.size for p in jax.tree.leaves(nnx.state(abstract(kind), nnx.Param))) == count
 
 
-@pytest.mark.parametrize(("kind", "prefix"), [("vgg16", "module."), ("resnet50", "")])
-def test_imported_estimators_agree_with_sted(states, kind, prefix):
-    found, model = estimator_from_arrays({prefix + k: v for k, v in states[kind].items()}, SOURCE)
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_imported_estimators_agree_with_sted(states, kind):
+    found, model = estimator_from_arrays(states[kind], SOURCE)
     angles = nnx.jit(lambda model, x: model(x))(model, inputs.images(2, 50))
     assert found == kind
     np.testing.assert_allclose(angles, REFERENCE[kind], atol=1e-4)
@@ -103,18 +104,13 @@ def test_a_bad_key_is_named(states, key, value, fault):
         estimator_from_arrays({k: v for k, v in state.items() if v is not None}, SOURCE)
 
 
-def test_another_network_is_refused():
-    with pytest.raises(InputError, match="ST-ED's two estimators"):
-        estimator_from_arrays({"features.0.bias": np.zeros(64)}, SOURCE)
-
-
 def test_import_names_a_missing_file_and_then_the_missing_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match="is not a file"):
-        import_estimator(tmp_path / SOURCE)
+        read_pytorch(tmp_path / SOURCE)
     (tmp_path / SOURCE).touch()
     with pytest.raises(InputError, match=r"needs PyTorch.*\[torch\]"):
-        import_estimator(tmp_path / SOURCE)
+        read_pytorch(tmp_path / SOURCE)
 
 
 @pytest.mark.parametrize(("kind", "prefix"), [("vgg16", "features"), ("resnet50", "")])

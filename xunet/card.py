@@ -6,8 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from xunet.configs import completed
 from xunet.errors import InputError
-from xunet.files import whole_file
+from xunet.files import write_text
 
 FORMAT_VERSION = 1
 FILE_NAME = "card.json"
@@ -43,8 +44,7 @@ class Card:
 
     def write(self, directory: Path) -> None:
         """Stores the card in `directory`."""
-        with whole_file(directory / FILE_NAME) as path:
-            path.write_text(json.dumps(dataclasses.asdict(self), indent=2) + "\n", "utf-8")
+        write_text(directory / FILE_NAME, json.dumps(dataclasses.asdict(self), indent=2))
 
     @classmethod
     def read(cls, directory: Path) -> "Card":
@@ -57,8 +57,8 @@ class Card:
             fields = json.loads(path.read_bytes())
             version = fields["format_version"]
             if version == FORMAT_VERSION:
-                return cls(**fields)
-        except (ValueError, KeyError, TypeError) as error:
+                return cls(**fields | {"config": completed(fields["config"])})
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from error
         raise InputError(
             f"{path} has format version {version}; this xunet reads {FORMAT_VERSION}. Upgrade it."

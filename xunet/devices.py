@@ -12,6 +12,22 @@ AXIS = "devices"
 """The name of the axis over devices, for collectives in a training step."""
 
 
+def has_bfloat16() -> bool:
+    """Whether the devices are accelerators that compute in it. A V100 does not."""
+    device = jax.local_devices()[0]
+    if device.platform != "gpu":
+        return device.platform == "tpu"
+    major = str(getattr(device, "compute_capability", "")).partition(".")[0]
+    return major.isdecimal() and int(major) >= 8
+
+
+def activation_dtype(asked: str) -> str:
+    """The type that `config.model.dtype` comes to on these devices."""
+    if asked == "auto" or (asked == "bfloat16" and jax.default_backend() == "gpu"):
+        return "bfloat16" if has_bfloat16() else "float32"
+    return asked
+
+
 def _sharding(*axes: str) -> NamedSharding:
     return NamedSharding(Mesh(np.array(jax.local_devices()), (AXIS,)), PartitionSpec(*axes))
 

@@ -72,6 +72,12 @@ def whole_file(path: Path) -> Iterator[Path]:
         yield staged
 
 
+def write_text(path: Path, text: str) -> None:
+    """Writes a file of lines, whole or not at all."""
+    with whole_file(path) as staged:
+        staged.write_text(text + "\n", "utf-8")
+
+
 def exclusive(directory: Path) -> contextlib.AbstractContextManager[object]:
     """Keeps other commands out of `directory` until the block, or the process, ends."""
     try:

@@ -1,4 +1,4 @@
-"""Angles, the face crop's camera, and the depth warp. Works on NumPy and JAX arrays alike.
+"""Angles, the face crop's camera and normalisation, and the depth warp, for NumPy or JAX.
 
 Camera axes are x to the image's right, y down and z away from the camera, in millimetres.
 Positive pitch is up, positive yaw is towards the image's left, and (0, 0) faces the camera.
@@ -8,6 +8,8 @@ middle of the eye corners.
 
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from xunet.types import CROP_SIZES, Angles, Array
 
@@ -59,6 +61,44 @@ def head_rotation(angles: Angles) -> Array:
     return rotation(_xp(angles).stack([-angles[..., 0], angles[..., 1]], -1))
 
 
+def camera(head: Angles) -> Array:
+    """The face crop's camera as a head sees it, [..., 3, 7]: R, t and K, side by side.
+
+    R and t take the camera's frame to the head's, in units of its distance. K is in image widths.
+    """
+    xp = _xp(head)
+    turn = xp.matrix_transpose(head_rotation(head))
+    intrinsics = pinhole(FOCAL_LENGTH / FACE_SIZE, (FACE_SIZE / 2 + 0.5) / FACE_SIZE, xp)
+    return xp.concat([turn, -turn[..., 2:], xp.broadcast_to(intrinsics, turn.shape)], axis=-1)
+
+
+def normalise(intrinsics: Array, turn: Array, origin: Array, gaze: Array) -> tuple[Array, Angles]:
+    """ST-ED's data normalisation: the warp from a photo's pixels to the crop's, and the labels.
+
+    The head has the rotation `turn`, its `origin` is a point and `gaze` a vector, all in the frame
+    of the photo's camera. The labels are [2 (gaze, head), 2].
+    """
+    xp = _xp(turn)
+    distance = xp.linalg.vector_norm(origin)
+    down = xp.linalg.cross(origin, turn[:, 0])
+    axes = xp.stack([xp.linalg.cross(down, origin), down, origin])
+    axes = axes / xp.linalg.vector_norm(axes, axis=-1, keepdims=True)
+    view = pinhole(FOCAL_LENGTH, FACE_SIZE / 2, xp) * xp.asarray([1, 1, DISTANCE / distance])
+    labels = angles_of(xp.stack([axes @ gaze, -axes @ turn[:, 2]]))
+    return view @ axes @ xp.linalg.inv(intrinsics), labels
+
+
+def pinhole(focal: float, centre: float, xp: Any = np) -> Array:
+    """The intrinsics K of a square image."""
+    return xp.asarray([[focal, 0, centre], [0, focal, centre], [0, 0, 1]])
+
+
+def within_reach(gaze: Angles, head: Angles, reach: Angles) -> Array:
+    """Whether the eye's turn in the head lies inside the ellipse with the half-axes `reach`."""
+    in_head = angles_of((direction(gaze)[..., None, :] @ head_rotation(head))[..., 0, :])
+    return _xp(gaze).linalg.vector_norm(in_head / reach, axis=-1) <= 1
+
+
 def mean_depth(x: Array, y: Array) -> Array:
     """An average face: a dome that levels off at the ears, with a nose on it."""
     xp = _xp(x)
@@ -98,6 +138,12 @@ def surface_points(depth: Depth, head: Angles, size: int) -> tuple[Array, Array,
     return *at(z), z
 
 
-def head_warp(source_head: Angles, target_head: Angles, size: int) -> tuple[Array, Array]:
-    """For each pixel of the turned face, the (column, row) of the source that shows its point."""
-    return project(*surface_points(mean_depth, target_head, size), source_head, size)
+def head_warp(
+    source_head: Angles, target_head: Angles, size: int, side: int = 1
+) -> tuple[Array, Array]:
+    """For each pixel of the turned face, the (column, row) of the source that shows its point.
+
+    With `side` -1, it is that point's twin on the other half of the face.
+    """
+    x, y, z = surface_points(mean_depth, target_head, size)
+    return project(side * x, y, z, source_head, size)

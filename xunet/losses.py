@@ -1,11 +1,14 @@
 """Losses shared by the methods. Each runs inside a training step, on one device's examples."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
+import optax
 
 from xunet.devices import AXIS
 from xunet.geometry import angular_error
-from xunet.types import Angles, Array
+from xunet.types import Angles, Array, Images
 
 
 def angular_losses(read: Angles, wanted: Angles, counted: Array) -> Array:
@@ -16,6 +19,21 @@ def angular_losses(read: Angles, wanted: Angles, counted: Array) -> Array:
     errors = jnp.degrees(angular_error(read, wanted)) * counted
     share = jax.lax.pmean(jnp.mean(counted, axis=0, dtype=jnp.float32), AXIS)
     return errors.mean(0) / jnp.maximum(share, 1e-9)
+
+
+def estimator_terms(
+    read: Callable[[Images], tuple[Angles, list[Array]]], made: Images, target: Images
+) -> tuple[dict[str, Array], list[Array]]:
+    """Eq. 4.10 and 4.11, and the differences between the estimator's features of the two."""
+    (angles, features), (true_angles, true_features) = read(made), read(target)
+    gaze, head = angular_losses(angles, true_angles, jnp.ones((len(target), 2), bool))
+    differences = [a - b for a, b in zip(features, true_features, strict=True)]
+    return {"gaze": gaze, "head": head}, differences
+
+
+def cosine_distance(a: Array, b: Array) -> Array:
+    """The mean of 1 - cosine, between vectors along the last axis."""
+    return optax.cosine_distance(a, b, epsilon=1e-8).mean()
 
 
 def normalised(loss: Array) -> Array:

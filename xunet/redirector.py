@@ -5,7 +5,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
@@ -16,6 +16,7 @@ from xunet.card import Card
 from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.images import equalise, to_pixels, to_unit
+from xunet.request import ONE_PASS, Request, Sampling
 from xunet.types import DIRECTIONS, Angles, Array, Frames, Images, Pixels, Tree
 
 BATCH = 8
@@ -26,35 +27,6 @@ DOUBT = 5.0  # degrees, about a reader's usual error
 
 class RangeWarning(UserWarning):
     """A requested angle lies outside those that the model was trained on."""
-
-
-@jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
-class Sampling:
-    """How to sample. Only the two names are compiled in."""
-
-    sampler: str = dataclasses.field(metadata={"static": True})
-    guidance: str = dataclasses.field(metadata={"static": True})
-    steps: int
-    w: float
-
-    @property
-    def passes(self) -> int:
-        """Network passes per picture."""
-        return self.steps * (2 if self.w else 1)
-
-    def __str__(self) -> str:
-        guidance = f" ({self.guidance} guidance)" if self.w else ""
-        steps = "1 step" if self.steps == 1 else f"{self.steps} steps"
-        return f"sampler {self.sampler}, {steps}, w={self.w:g}{guidance}"
-
-
-class Request(NamedTuple):
-    """Sources, with their angles and the wanted ones: radians, [B, 2 (gaze, head), 2]."""
-
-    source: Images
-    source_angles: Angles
-    target_angles: Angles
 
 
 def _whole(name: str, value: Any, low: int, high: int) -> int:
@@ -95,18 +67,25 @@ class Redirector:
         generate: Callable[[Tree, Request, Array, Sampling], Images],
         choices: dict[str, Collection[str]],
         reader: Estimator | None = None,
+        encode: Callable[[Tree, Images], Array] | None = None,
     ) -> None:
-        """`generate` is pure. `choices` lists its samplers and guidances."""
+        """`generate` is pure. `choices` lists its samplers and guidances, if it samples.
+
+        `encode` gives the code of raw pixels, if it takes one.
+        """
         self.card, self.weights = card, devices.on_every_device(weights)
         self.choices, self.reader = choices, reader
 
-        def run(weights: Tree, batch: Tree, seed: Array, sampling: Sampling) -> Array:
-            pixels, source, target, numbers = batch
+        def run(weights: Tree, batch: Tree, views: Tree, seed: Array, sampling: Sampling) -> Array:
+            request, numbers = batch
             keys = randomness.example_keys(jax.random.key(seed), numbers)
-            request = Request(to_unit(pixels), source, target)
+            views = views and views._replace(source=to_unit(views.source))
+            request = request._replace(source=to_unit(request.source), views=views)
             return to_pixels(generate(weights, request, keys, sampling))
 
         self._run = jax.jit(run)
+        self._encode = jax.jit(lambda weights, raw: encode and encode(weights, to_unit(raw)))
+        self.takes_code = encode is not None
 
     @property
     def image_size(self) -> int:
@@ -123,9 +102,17 @@ class Redirector:
         """Which of "gaze" and "head" it can turn."""
         return tuple(name for name in DIRECTIONS if name in self.card.ranges)
 
+    @property
+    def takes_cameras(self) -> bool:
+        """Whether it learnt from cameras that its data had."""
+        return "camera" in self.card.trained_on.get("extras", ())
+
     def sampling(self, **asked: Any) -> Sampling:
         """The checkpoint's defaults, with each of `asked` that is not None in their place."""
-        fields = self.card.sampling | {k: v for k, v in asked.items() if v is not None}
+        defaults = self.card.sampling or dataclasses.asdict(ONE_PASS)
+        fields = defaults | {k: v for k, v in asked.items() if v is not None}
+        if not self.card.sampling and (other := [k for k in fields if fields[k] != defaults[k]]):
+            raise InputError(f"This model makes a picture in one pass. Leave {other[0]} out.")
         for name, known in self.choices.items():
             if fields[name] not in known:
                 raise InputError(f"Unknown {name} {fields[name]!r}. Use {', '.join(known)}.")
@@ -183,12 +170,16 @@ class Redirector:
         sampler: str | None = None,
         guidance: str | None = None,
         same_noise: bool = False,
+        together: bool = False,
+        cameras: Array = None,
     ) -> Pixels:
         """The same people, looking along `gaze` and facing along `head`.
 
         Images are uint8 RGB, [N, image_size, image_size, 3]. Angles are (pitch, yaw) in degrees,
         one pair or [N, 2]; a direction left as None stays as it is. The sampling options default
         to the checkpoint's. `same_noise` gives all images one noise, as a video's frames need.
+        With `together`, the images show one person, and each result draws on them all. `cameras`
+        are as in `Request`.
         """
         pixels, size = np.asarray(images), self.image_size
         if pixels.dtype != np.uint8 or pixels.shape[1:] != (size, size, 3):
@@ -206,13 +197,38 @@ class Redirector:
                 wanted[index] = self._wanted(name, value, len(pixels))
         source = self._source_angles(pixels, {"gaze": source_gaze, "head": source_head}, wanted)
         target = np.stack([wanted.get(index, source[:, index]) for index in range(2)], axis=1)
-        if self.equalised:
-            pixels = equalise(pixels)
-        noises = np.arange(len(pixels)) * (not same_noise)
-        examples = (pixels, np.radians(source), np.radians(target), noises)
-        return devices.in_batches(
-            lambda batch: self._run(self.weights, batch, key, sampling), examples, BATCH
+        request = Request(
+            equalise(pixels) if self.equalised else pixels,
+            np.radians(source),
+            np.radians(target),
+            turned=np.tile([index in wanted for index in range(2)], (len(pixels), 1)),
+            code=self._code(pixels),
+            cameras=self._cameras(cameras, len(pixels)),
         )
+        if together and (self.takes_cameras or sampling == ONE_PASS):
+            raise InputError("This model cannot draw on several images. Leave together out.")
+        views = devices.on_every_device(request) if together else None
+        examples = (request, np.arange(len(pixels)) * (not same_noise))
+        return devices.in_batches(
+            lambda batch: self._run(self.weights, batch, views, key, sampling), examples, BATCH
+        )
+
+    def _code(self, pixels: Pixels) -> Array:
+        if not self.takes_code:
+            return None
+        return devices.in_batches(lambda batch: self._encode(self.weights, batch), pixels, BATCH)
+
+    def _cameras(self, cameras: Array, count: int) -> Array:
+        if cameras is None and not self.takes_cameras:
+            return None
+        if not self.takes_cameras:
+            raise InputError("This model is told angles, not cameras. Leave cameras out.")
+        if np.shape(cameras) != (count, 2, 3, 7):
+            raise InputError(
+                "This model learnt from its data's own cameras, and angles cannot replace them. "
+                f"Use it on pairs of such data (--data), or give cameras [{count}, 2, 3, 7]."
+            )
+        return np.asarray(cameras, np.float32)
 
     def redirect_pairs(self, source: Frames, target: Frames, **options: Any) -> Pixels:
         """Turns raw, labelled sources to the targets' labels, in each direction it controls."""
@@ -220,5 +236,7 @@ class Redirector:
             index = DIRECTIONS.index(name)
             options.setdefault(f"source_{name}", np.degrees(source.angles[:, index]))
             options[name] = np.degrees(target.angles[:, index])
+        if self.takes_cameras and source.camera is not None:
+            options["cameras"] = np.stack([source.camera, target.camera], axis=1)
         with warnings.catch_warnings(action="ignore", category=RangeWarning):
             return self.redirect(source.pixels, **options)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ml_collections import ConfigDict
 
 from xunet import checkpoints, configs
+from xunet.baselines.methods import BASELINES
 from xunet.card import Card
 from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset
@@ -14,14 +15,19 @@ from xunet.data.sources import default_data
 from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.files import require_unused
-from xunet.methods import estimator
+from xunet.methods import estimator, outside
 from xunet.methods.fine_tuning import started_from
 from xunet.methods.method import Method
 from xunet.methods.xunet import training
+from xunet.modules import weights_of
+from xunet.perception.readers import read_pytorch
 from xunet.redirector import Redirector
 from xunet.training import loop
 
-METHODS: dict[str, Method] = {m.name: m for m in (training.METHOD, estimator.METHOD)}
+METHODS: dict[str, Method] = {
+    method.name: method
+    for method in (training.METHOD, estimator.METHOD, *BASELINES, outside.DECA, outside.ARCFACE)
+}
 BUNDLED = Path(__file__).parent / "weights"
 
 Location = str | os.PathLike[str]
@@ -29,7 +35,7 @@ Location = str | os.PathLike[str]
 
 def _method(name: str) -> Method:
     if name not in METHODS:
-        raise InputError(f"Unknown method {name!r}. Use {' or '.join(METHODS)}.")
+        raise InputError(f"Unknown method {name!r}. Use one of {', '.join(METHODS)}.")
     return METHODS[name]
 
 
@@ -46,16 +52,14 @@ def locate(checkpoint: Location) -> Path:
     return Path(checkpoint)
 
 
-def _open(checkpoint: Location) -> Redirector | Estimator:
-    directory = locate(checkpoint)
-    return _method(Card.read(directory).method).load(directory)
-
-
 def load(checkpoint: Location) -> Redirector:
     """A redirection model, from a bundled name, an export or a work directory."""
-    model = _open(checkpoint)
-    if isinstance(model, Estimator):
-        raise InputError(f"{checkpoint} is an estimator. Name a model that redirects.")
+    directory = locate(checkpoint)
+    method = _method(Card.read(directory).method)
+    if not isinstance(model := method.load(directory), Redirector):
+        raise InputError(
+            f"{checkpoint} holds the method {method.name}. Name a model that redirects."
+        )
     return model
 
 
@@ -67,17 +71,25 @@ def load_estimator(checkpoint: Location) -> Estimator:
 def export(workdir: Location, out: Location) -> Card:
     """Writes the averaged weights of a run's newest checkpoint, with its card, to a new folder."""
     require_unused(Path(out))
-    model = _open(workdir)
-    checkpoints.write_export(Path(out), model.card, model.weights)
-    return model.card
+    directory = locate(workdir)
+    card, _, weights = _method(Card.read(directory).method).restore(directory)
+    checkpoints.write_export(Path(out), card, weights)
+    return card
 
 
 def import_checkpoint(file: Location, out: Location) -> Card:
-    """Writes an export from someone else's PyTorch checkpoint."""
+    """Writes an export from someone else's PyTorch checkpoint, which is known by its keys."""
     require_unused(Path(out))
-    card, weights = estimator.import_sted(Path(file))
-    checkpoints.write_export(Path(out), card, weights)
-    return card
+    arrays = read_pytorch(Path(file))
+    for importer in filter(None, (method.importer for method in METHODS.values())):
+        if any(key.startswith(importer.marks) for key in arrays):
+            card, model = importer.convert(arrays, Path(file))
+            checkpoints.write_export(Path(out), card, weights_of(model))
+            return card
+    raise InputError(
+        f"{file} holds no network that xunet knows. "
+        "Name a checkpoint of ST-ED or its estimators, DECA, e4e or ArcFace."
+    )
 
 
 def train_and_evaluate(
@@ -92,8 +104,11 @@ def train_and_evaluate(
 
     `mix` weighs several `data` folders. `start_from` is a checkpoint to fine-tune.
     """
+    config = ConfigDict(configs.completed(config.to_dict()))
     configs.check(config)
     method = _method(config.method)
+    if method.task is None:
+        raise InputError(f"xunet does not train {method.name}. Use xunet import.")
     loop.require_fit(config.train)
     if not data and not config.drawn_by_default:
         raise InputError("This config needs data. Make it with xunet prepare, and give --data=DIR.")

@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from xunet.types import Array, Images
 
@@ -16,6 +17,18 @@ def smooth(field: Array, cell: int) -> Array:
     count, size, _, depth = field.shape
     coarse = jax.image.resize(field, (count, size // cell, size // cell, depth), "linear")
     return jax.image.resize(coarse, field.shape, "linear")
+
+
+def mixed(field: Array, shares: Array) -> Array:
+    """A field [B, H, W, C] whose new rows and columns take `shares` [new, old] of the old."""
+    return jnp.einsum("bhwc,ih,jw->bijc", field, shares, shares, precision="highest")
+
+
+def pooled(field: Array, size: int) -> Array:
+    """Means over the `size` × `size` windows of PyTorch's adaptive pooling."""
+    old, cell = np.arange(field.shape[1]), np.arange(size)[:, None]
+    inside = (old >= cell * len(old) // size) & (old * size < (cell + 1) * len(old))
+    return mixed(field, np.float32(inside / inside.sum(1, keepdims=True)))
 
 
 @jax.vmap

@@ -10,6 +10,7 @@ from xunet import images
 from xunet.data import pairs
 from xunet.data.shards import Split
 from xunet.redirector import Redirector
+from xunet.request import ONE_PASS
 from xunet.sheets import sheet
 from xunet.types import DIRECTIONS, Frames, Pixels
 
@@ -32,7 +33,8 @@ def _real(model: Redirector, pixels: Pixels) -> Pixels:
 
 
 def _caption(model: Redirector, w: float | None) -> str:
-    return f"w = {model.sampling(w=w).w:g}"
+    sampling = model.sampling(w=w)
+    return str(sampling) if sampling == ONE_PASS else f"w = {sampling.w:g}"
 
 
 def fixed_frames(model: Redirector, split: Split, count: int, seed: int) -> list[Frames]:

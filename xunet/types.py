@@ -20,10 +20,12 @@ DIRECTIONS = ("gaze", "head")
 """The order of the directions in every [..., 2, 2] array of angles."""
 GAZE, HEAD = range(2)
 SPLITS = ("train", "val", "test")
-CROP_SIZES = {"face": 128, "eye": 64}
+CROP_SIZES = {"face": 128, "eye": 64, "ffhq": 256}
 """The framings that photos can be aligned to, with their usual size in pixels."""
 CROPS = (*CROP_SIZES, "custom")
-"""ST-ED's face patch; one eye, spanning about 0.6 of the width; anything else."""
+"""ST-ED's face patch; one eye, spanning about 0.6 of the width; FFHQ's head; anything else."""
+EXTRAS: dict[str, tuple[int, ...]] = {"code": (236,), "camera": (3, 7)}
+"""The fields of `Frames` that only some data has, and their shapes."""
 
 
 class Frames(NamedTuple):
@@ -32,6 +34,8 @@ class Frames(NamedTuple):
     pixels: Array  # uint8 [..., H, W, 3]
     angles: Array  # float32 [..., 2 (gaze, head), 2 (pitch, yaw)]; zero where unknown
     known: Array  # bool [..., 2 (gaze, head)]
+    code: Array = None  # float32 [..., 236]: DECA's
+    camera: Array = None  # float32 [..., 3, 7]: as `geometry.camera` lays it out
 
 
 class Pairs(NamedTuple):
@@ -41,9 +45,17 @@ class Pairs(NamedTuple):
     target: Frames
 
 
+class Origin(NamedTuple):
+    """How a synthetic image came about."""
+
+    source: str  # the real image, as in "train/17"
+    label: str  # "requested", or "verified" by an estimator
+
+
 class Example(NamedTuple):
     """What every source of data yields."""
 
     frame: Frames
     subject: str
     split: str
+    origin: Origin | None = None

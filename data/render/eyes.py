@@ -14,13 +14,15 @@ REACH = (21.0, 17.0)  # from the pupil, of all that changes
 IRIS_ARM = 11.5  # from the centre of rotation to the plane of the iris
 IRIS_SUNK = 1.0  # how far that plane lies behind the face's surface
 CORNEA_ARM, CORNEA_FOCUS = 5.5, 4.0  # to the cornea's centre, and on to a lamp's mirror image
-UPPER_LID_FOLLOWS, LOWER_LID_FOLLOWS = 1.2, 0.55  # shares of the pupil's rise or fall
+UPPER_LID_FOLLOWS, LOWER_LID_FOLLOWS = 1.35, 0.45  # shares of the pupil's rise or fall
 SKIN_GIVE = 9.0  # how far from a lid the skin moves with it
-LASHES_DOWN = 0.35  # the sine of the downward turn at which the lashes shade the eye fully
+LASHES_DOWN = 0.22  # the sine of the downward turn at which the lashes cast most of their shade
 LEAST_OPENING = 0.3  # of the opening at rest
 FRONTAL_CAMERA = np.array([0, 0, -DISTANCE], np.float32)
 
 LID_SHADOW = (0.5, 0.42, 0.4)
+LASH_SHADOW = (0.42, 0.34, 0.32)
+LIT_LID = (1.2, 1.2, 1.2)
 GLINT = (1.0, 1.0, 1.0)
 
 
@@ -57,8 +59,8 @@ def paint_eye(canvas: Canvas, eye: Eye, depth: Array, view: View) -> None:
     iris = Canvas(colours.transpose(2, 0, 1), canvas.x, canvas.y)
     iris.tint(LID_SHADOW, 0.85 * bell(canvas.y - upper, 2.0))
     canvas.paint(iris.rgb, opening * edge(inside, 1.4))
-    lashes = np.clip(axis[1] / LASHES_DOWN, 0, 1) * bell(canvas.y - upper - 0.5, 2.0)
-    canvas.tint(LID_SHADOW, eye.shade * opening + lashes * edge(lower - upper - 2, 4))
+    canvas.tint(LID_SHADOW, eye.shade * opening)
+    _shade(canvas, upper, lower, opening, lowered=float(np.tanh(axis[1] / LASHES_DOWN)))
 
     back = _unit(view.camera - centre)
     for direction, lamp in view.lamps:
@@ -69,6 +71,14 @@ def paint_eye(canvas: Canvas, eye: Eye, depth: Array, view: View) -> None:
 
 def _unit(vector: Array) -> Array:
     return vector / np.linalg.norm(vector)
+
+
+def _shade(canvas: Canvas, upper: Array, lower: Array, opening: Array, lowered: float) -> None:
+    """A lowered lid catches the light, and its lashes shade the eye. `lowered` is within ±1."""
+    middle, down = edge(lower - upper - 2, 4), max(lowered, 0)
+    canvas.tint(LIT_LID, lowered * middle * bell(canvas.y - upper + 4, 2.2))
+    canvas.tint(LASH_SHADOW, down * opening)
+    canvas.tint(LID_SHADOW, down * middle * bell(canvas.y - upper - 0.7, 1.8))
 
 
 def _move_lids(canvas: Canvas, eye: Eye, rise: float) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Cutting labelled crops from whole photos."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -24,28 +24,34 @@ class Aligner:
         self.finder = finder or Finder()
         self._suffixes = (" left", " right") if crop == "eye" else ("",)
 
-    def source(self, photos: Iterable[Example], names: Sequence[str], note: Note) -> Source:
-        """The crops of the photos that show exactly one face. Each eye is a subject."""
+    def source(
+        self, photos: Iterable[tuple[str, Example]], total: int, note: Note, level: bool = False
+    ) -> Source:
+        """The crops of the named photos that show exactly one face. Each eye is a subject.
+
+        `level` says that the labels are already those of a level crop.
+        """
 
         def examples() -> Iterator[Example]:
-            left_out = []
-            for photo, name in zip(photos, names, strict=True):
+            left_out, found = [], False
+            for name, photo in photos:
                 faces = self.finder.find(photo.frame.pixels)
                 if len(faces) == 1:
-                    yield from self._crops(photo, *faces)
+                    found = True
+                    yield from self._crops(photo, faces[0], level)
                 else:
                     left_out.append(f"{name} shows {len(faces)} faces")
-            if len(left_out) == len(names):
+            if left_out and not found:
                 raise InputError(f"No photo shows exactly one face: {left_out[0]}.")
             if left_out:
                 reasons = "; ".join(left_out[:MOST_NAMED])
                 note(f"Left out the photos without exactly one face ({len(left_out):,}): {reasons}")
 
-        return Source(examples(), len(names) * len(self._suffixes))
+        return Source(examples(), total * len(self._suffixes))
 
-    def _crops(self, photo: Example, face: Face) -> Iterator[Example]:
-        pixels, labels, known = photo.frame
-        roll = align.mesh_roll(face.mesh)
+    def _crops(self, photo: Example, face: Face, level: bool) -> Iterator[Example]:
+        pixels, labels, known, *_ = photo.frame
+        roll = 0 if level else align.mesh_roll(face.mesh)
         angles = np.radians([align.rolled(pair, roll) for pair in np.degrees(labels)])
         if self.read_head and not known[HEAD]:
             known = known.copy()

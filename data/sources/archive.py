@@ -1,6 +1,7 @@
 """The files of a directory or of a zip, found by the names that a table gives them."""
 
 import abc
+import io
 import os
 import posixpath
 import re
@@ -10,7 +11,9 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from xunet import images
 from xunet.errors import InputError
+from xunet.types import Pixels
 
 MAX_FILES = 5_000_000
 MAX_FILE_BYTES = 2**28
@@ -19,6 +22,14 @@ MAX_FILE_BYTES = 2**28
 def _plain(name: str) -> str:
     """One spelling for what Windows, macOS and Linux write differently."""
     return posixpath.normpath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+
+
+def inside(root: Path, member: str, name: str) -> Path:
+    """The file at `member` from the resolved folder `root`. `name` is what messages call it."""
+    file = (root / member).resolve()
+    if not (file.is_relative_to(root) and file.is_file()):
+        raise InputError(f"{name} does not lead to a file inside the folder. Copy the file in.")
+    return file
 
 
 class Archive(abc.ABC):
@@ -83,6 +94,10 @@ class Archive(abc.ABC):
             )
         return self._content(member)
 
+    def picture(self, member: str) -> Pixels:
+        """A member as an image."""
+        return images.read(io.BytesIO(self.read(member)), self.name(member))
+
     @abc.abstractmethod
     def _size(self, member: str) -> int: ...
 
@@ -103,12 +118,7 @@ class Directory(Archive):
             yield from (str(prefix / name) for name in names)
 
     def _size(self, member: str) -> int:
-        file = (self._root / member).resolve()
-        if not (file.is_relative_to(self._root) and file.is_file()):
-            raise InputError(
-                f"{self.name(member)} does not lead to a file inside the folder. Copy the file in."
-            )
-        return file.stat().st_size
+        return inside(self._root, member, self.name(member)).stat().st_size
 
     def _content(self, member: str) -> bytes:
         return (self._root / member).read_bytes()

@@ -52,8 +52,7 @@ def random_gaze(rng: np.random.Generator, head: Angles) -> Angles:
     while True:
         near_head = kind < AT_CAMERA + NEAR_HEAD
         gaze = rng.normal(head, GLANCE) if near_head else rng.uniform(-GAZE_RANGE, GAZE_RANGE)
-        in_head = geometry.angles_of(geometry.head_rotation(head).T @ geometry.direction(gaze))
-        if np.all(abs(gaze) <= GAZE_RANGE) and np.linalg.norm(in_head / EYE_RANGE) <= 1:
+        if np.all(abs(gaze) <= GAZE_RANGE) and geometry.within_reach(gaze, head, EYE_RANGE):
             return gaze
 
 

@@ -1,7 +1,6 @@
 """The user's own images with a `labels.csv`, in a directory or a zip."""
 
 import hashlib
-import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -51,14 +50,15 @@ def read(
     rows = list(zip(line_of, table.angles, table.known, table.subjects, strict=True))
     if steady:
         rows.sort(key=lambda row: (row[3], *row[1][HEAD]))
-    photos = (_photo(archive, row[0]) for row in rows)
+    photos = ((archive.name(row[0]), archive.picture(row[0])) for row in rows)
     pictures = (pixels for _, pixels in photos) if aligner else _squares(photos, size, note)
     examples = (
         Example(Frames(pixels, angles, known), subject, splits[subject])
         for pixels, (_, angles, known, subject) in zip(pictures, rows, strict=True)
     )
     if aligner:
-        return aligner.source(examples, [archive.name(row[0]) for row in rows], note)
+        names = (archive.name(row[0]) for row in rows)
+        return aligner.source(zip(names, examples, strict=True), len(rows), note)
     return Source(steadied(examples, note) if steady else examples, len(rows))
 
 
@@ -80,11 +80,6 @@ def _open(path: Path) -> tuple[Archive, str]:
         return Directory(path.parent), path.name
     archive = open_archive(path)
     return archive, archive.topmost(TABLE)
-
-
-def _photo(archive: Archive, member: str) -> tuple[str, Pixels]:
-    name = archive.name(member)
-    return name, images.read(io.BytesIO(archive.read(member)), name)
 
 
 def _squares(

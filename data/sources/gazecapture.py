@@ -1,6 +1,5 @@
 """ST-ED's HDF5 file of GazeCapture: a group per person, with `pixels` and `labels`."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from xunet.data.sources import hdf5
 from xunet.data.sources.gazecapture_split import official_split
 from xunet.data.sources.source import Note, Source
 from xunet.errors import InputError
@@ -17,33 +17,17 @@ from xunet.types import Example, Frames
 
 FACE_SHAPE = (FACE_SIZE, FACE_SIZE, 3)
 FAZE_SHAPE = (64, 256, 3)
-BLOCK_ROWS = 128
-MAX_ROWS = 1_000_000  # of one person; GazeCapture has a few thousand at most
+WANTED = "ST-ED's GazeCapture.h5"
 REMAKE = "Make it with faze_preprocess's create_hdf_files_for_sted.py."
 
 
 def read(path: Path, *, note: Note) -> Source:
     """Checks every person's shapes and labels first, and then yields the pixels unchanged."""
-    with _opened(path) as file:
+    with hdf5.opened(path, WANTED) as file:
         counts = {person: len(_angles(file, person, path)) for person in sorted(file)}
     if not any(counts.values()):
         raise InputError(f"{path} holds no images. {REMAKE}")
-    return Source(_examples(path, _splits(list(counts), path, note)), sum(counts.values()))
-
-
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[h5py.File]:
-    if not path.is_file():
-        reason = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {reason}. Name ST-ED's GazeCapture.h5.")
-    try:
-        with h5py.File(path, "r") as file:
-            yield file
-    except (OSError, KeyError, RuntimeError) as error:
-        cause = " ".join(str(error).split())
-        raise InputError(
-            f"{path} cannot be read as a whole HDF5 file ({cause}). Copy it again."
-        ) from error
+    return Source(_examples(path, splits_of(list(counts), path, note)), sum(counts.values()))
 
 
 def _angles(file: h5py.File, person: str, path: Path) -> NDArray[np.float32]:
@@ -63,23 +47,18 @@ def _angles(file: h5py.File, person: str, path: Path) -> NDArray[np.float32]:
             f"not uint8 (N, 128, 128, 3). {REMAKE}"
         )
     rows = len(pixels)
-    if rows > MAX_ROWS:
-        raise InputError(f"{path}: {person} has more than {MAX_ROWS:,} images. {REMAKE}")
+    if rows > hdf5.MAX_ROWS:
+        raise InputError(f"{path}: {person} has more than {hdf5.MAX_ROWS:,} images. {REMAKE}")
     if labels.ndim != 2 or len(labels) != rows or labels.shape[1] < 4 or labels.dtype.kind != "f":
         raise InputError(
             f"{path}: {person}/labels is {labels.dtype} {labels.shape}, "
             f"not floating point ({rows}, 4 or more). {REMAKE}"
         )
-    angles = labels[:, :4].astype(np.float32)
-    for row, column in np.argwhere(~(np.abs(angles) <= np.pi)):
-        raise InputError(
-            f"{path}: {person}/labels has {angles[row, column]} in row {row}, column {column}, "
-            "which is not an angle in radians. Correct or remove that row."
-        )
-    return angles.reshape(-1, 2, 2)
+    return hdf5.radians(labels[:, :4], f"{path}: {person}/labels").reshape(-1, 2, 2)
 
 
-def _splits(people: list[str], path: Path, note: Note) -> dict[str, str]:
+def splits_of(people: list[str], path: Path, note: Note) -> dict[str, str]:
+    """The split of each person of GazeCapture or MPIIFaceGaze."""
     if all(re.fullmatch(r"p[0-9]{2}", person) for person in people):
         note(f"{path} names its people as MPIIFaceGaze does, so all are in test, as in ST-ED.")
         return dict.fromkeys(people, "test")
@@ -94,10 +73,8 @@ def _splits(people: list[str], path: Path, note: Note) -> dict[str, str]:
 
 def _examples(path: Path, splits: dict[str, str]) -> Iterator[Example]:
     known = np.ones(2, bool)
-    with _opened(path) as file:
+    with hdf5.opened(path, WANTED) as file:
         for person, split in splits.items():
             angles, pixels = _angles(file, person, path), file[person]["pixels"]
-            for start in range(0, len(angles), BLOCK_ROWS):
-                block = slice(start, start + BLOCK_ROWS)
-                for picture, labels in zip(pixels[block], angles[block], strict=True):
-                    yield Example(Frames(picture, labels, known), person, split)
+            for picture, labels in zip(hdf5.rows(pixels), angles, strict=True):
+                yield Example(Frames(picture, labels, known), person, split)

@@ -29,6 +29,8 @@ SPLIT_NAMES = {name: name for name in SPLITS} | {
     "dev": "val",
     "testing": "test",
 }
+FORMULA = r"[=+\-@]"
+"""What begins a formula in a spreadsheet, unless an apostrophe comes first."""
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -137,6 +139,7 @@ def _records(text: str, name: str, note: Note) -> Iterator[tuple[int, dict[str, 
 def _subject(cell: str, where: str) -> str:
     """One spelling for names that look alike, so that one person does not become two."""
     subject = " ".join(unicodedata.normalize("NFKC", cell).split())
+    subject = re.sub(rf"^'(?={FORMULA})", "", subject)
     if re.search(r"[\x00-\x1f]", cell):
         raise InputError(f"{where}: subject {cell[:40]!r} holds a control character. Remove it.")
     return subject

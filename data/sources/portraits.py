@@ -1,7 +1,6 @@
 """Labelled face or eye crops, rendered from frontal portraits."""
 
 import dataclasses
-import io
 import itertools
 import posixpath
 from collections.abc import Iterator
@@ -24,7 +23,7 @@ from xunet.errors import InputError
 from xunet.faces import align
 from xunet.faces.landmarks import Finder
 from xunet.geometry import FACE_SIZE
-from xunet.types import CROP_SIZES, Angles, Array, Example, Frames
+from xunet.types import CROP_SIZES, Angles, Array, Example, Frames, Pixels
 
 EYE_SIZE = CROP_SIZES["eye"]
 MOST_TURN = 15.0  # degrees from frontal
@@ -83,7 +82,7 @@ def _avatars(archive: Archive, members: list[str], note: Note) -> Iterator[tuple
     finder, left_out = Finder(), []
     for member in members:
         try:
-            avatar = _avatar(finder, archive.read(member), archive.name(member))
+            avatar = _avatar(finder, archive.picture(member), archive.name(member))
         except InputError as error:
             left_out.append(error)
         else:
@@ -94,8 +93,7 @@ def _avatars(archive: Archive, members: list[str], note: Note) -> Iterator[tuple
         note(f"Left out: {reason}")
 
 
-def _avatar(finder: Finder, content: bytes, name: str) -> Avatar:
-    pixels = images.read(io.BytesIO(content), name)
+def _avatar(finder: Finder, pixels: Pixels, name: str) -> Avatar:
     faces = finder.find(pixels)
     if len(faces) != 1:
         raise InputError(f"{name} shows {len(faces)} faces, not one.")

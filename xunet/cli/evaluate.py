@@ -36,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="measure leakage on the first N pairs; 0 skips it (default: 256)",
     )
+    add("--arcface", nargs="?", const="", metavar="DIR", help="also measure identity, with this")
+    add("--correct", action="store_true", help="turn each image to its own angles (ReDirTrans-GAN)")
     flags.add_sampling_arguments(parser)
 
 
@@ -43,11 +45,13 @@ def run(args: argparse.Namespace) -> None:
     """Evaluates, and prints the tables."""
     from xunet import registry
     from xunet.data.shards import Dataset
+    from xunet.evaluation.metrics import Identity
     from xunet.evaluation.protocol import Names, Protocol
     from xunet.evaluation.run import evaluate
     from xunet.evaluation.tables import markdown
+    from xunet.methods import outside
 
-    protocol = Protocol(args.split, args.pairs, args.leakage_pairs, args.seed)
+    protocol = Protocol(args.split, args.pairs, args.leakage_pairs, args.seed, args.correct)
     checkpoint = registry.locate(args.checkpoint)
     require_apart(args.out, checkpoint, args.estimator, args.data)
     data, estimator = Dataset(args.data), registry.load_estimator(args.estimator)
@@ -57,5 +61,10 @@ def run(args: argparse.Namespace) -> None:
         for w in args.w
     ]
     names = Names(str(checkpoint), str(args.estimator), str(args.data))
-    print(markdown(evaluate(model, estimator, data, args.out, protocol, samplings, names)))
+    identity = None
+    if args.arcface is not None:
+        identity = Identity(*outside.require(outside.ARCFACE, args.arcface), data.crop)
+    print(
+        markdown(evaluate(model, estimator, data, args.out, protocol, samplings, names, identity))
+    )
     print(f"Wrote the tables, a sheet and a plot to {args.out}", file=sys.stderr)

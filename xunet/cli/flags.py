@@ -1,28 +1,41 @@
 """Flags and checks that several commands share."""
 
 import argparse
+from collections.abc import Callable
 
 
-def _numbers(text: str) -> list[float]:
+def numbers(text: str) -> list[float]:
+    """Parses numbers that are separated by commas."""
     try:
         return [float(part) for part in text.strip("[]() ").split(",")]
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not numbers separated by commas") from None
 
 
+def at_least(least: int) -> Callable[[str], int]:
+    """A parser of whole numbers from `least` up."""
+
+    def count(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text} is too small. Give at least {least}")
+        return int(text)
+
+    return count
+
+
 def pitch_yaw(text: str) -> tuple[float, float]:
     """Parses PITCH,YAW."""
-    numbers = _numbers(text)
-    if len(numbers) != 2:
+    angles = numbers(text)
+    if len(angles) != 2:
         raise argparse.ArgumentTypeError(f"{text!r} is not PITCH,YAW in degrees, such as 10,-20")
-    return numbers[0], numbers[1]
+    return angles[0], angles[1]
 
 
 def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
     """How to sample."""
     group = parser.add_argument_group("sampling (the defaults are the checkpoint's)")
     group.add_argument(
-        "--w", type=_numbers, default=[None], help="guidance weight, or a list such as 0,2,4"
+        "--w", type=numbers, default=[None], help="guidance weight, or a list such as 0,2,4"
     )
     group.add_argument("--steps", type=int, help="denoising steps")
     group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")

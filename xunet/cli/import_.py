@@ -1,4 +1,4 @@
-"""Turn one of ST-ED's PyTorch estimators into an export."""
+"""Turn a PyTorch checkpoint of ST-ED, its estimators, DECA, e4e or ArcFace into an export."""
 
 import argparse
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The flags."""
-    parser.add_argument("file", type=Path, help="the VGG-16 or ResNet-50 checkpoint")
+    parser.add_argument("file", type=Path, help="the checkpoint")
     parser.add_argument("--out", required=True, type=Path, help="a new folder")
 
 
@@ -15,4 +15,5 @@ def run(args: argparse.Namespace) -> None:
     from xunet import registry
 
     card = registry.import_checkpoint(args.file, args.out)
-    print(f"Imported the {card.config['model']['network']} estimator to {args.out}")
+    network = card.config.get("model", {}).get("network")
+    print(f"Imported the {f'{network} estimator' if network else card.method} to {args.out}")

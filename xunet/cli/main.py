@@ -18,6 +18,7 @@ COMMANDS = {
     "export": "export",
     "sample": "sample",
     "evaluate": "evaluate",
+    "augment": "augment",
     "import": "import_",
     "download": "download",
 }

@@ -2,33 +2,40 @@
 
 import argparse
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from xunet.cli.flags import at_least
 from xunet.errors import InputError
-from xunet.types import CROPS
+from xunet.types import CROP_SIZES, CROPS
 
 if TYPE_CHECKING:
     from xunet.data.sources.source import Source
-
-
-def _at_least(least: int) -> Callable[[str], int]:
-    def count(text: str) -> int:
-        if int(text) < least:
-            raise argparse.ArgumentTypeError(f"{text} is too small. Give at least {least}")
-        return int(text)
-
-    return count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares a subcommand for each kind of data, with its own flags."""
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
 
-    gazecapture = kinds.add_parser("gazecapture", help="ST-ED's HDF5 file, with the official split")
-    gazecapture.add_argument("source", type=Path, metavar="SOURCE", help="GazeCapture.h5")
-    gazecapture.set_defaults(read_source=_gazecapture, crop="face")
+    for name, meaning, file in (
+        ("gazecapture", "GazeCapture, with the official split", "GazeCapture.h5"),
+        ("mpii", "MPIIFaceGaze, all as test data", "MPIIGaze.h5"),
+    ):
+        kind = kinds.add_parser(name, help=meaning)
+        add = kind.add_argument
+        add("source", type=Path, metavar="SOURCE", help=f"ST-ED's {file}, or the raw folder")
+        add("--supplementary", type=Path, metavar="FILE", help="FAZE's poses for the raw folder")
+        add("--crop", choices=("face", "ffhq"), default="face", help="ffhq needs the raw folder")
+        kind.set_defaults(read_source=_gazecapture)
+
+    xgaze = kinds.add_parser("xgaze", help="ETH-XGaze's or GazeNeRF's HDF5 files")
+    xgaze.add_argument("source", type=Path, metavar="SOURCE", help="one file, or their folder")
+    xgaze.set_defaults(read_source=_xgaze, crop="face")
+
+    columbia = kinds.add_parser("columbia", help="Columbia's photographs, labelled by their names")
+    columbia.add_argument("source", type=Path, metavar="SOURCE", help="a folder or a zip")
+    columbia.add_argument("--crop", choices=CROP_SIZES, default="face", help="default: face")
+    columbia.set_defaults(read_source=_columbia)
 
     folder = kinds.add_parser("folder", help="your own images, with a labels.csv")
     folder.add_argument("source", type=Path, metavar="SOURCE", help="a folder, a zip or the table")
@@ -56,8 +63,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     folder.set_defaults(read_source=_folder)
 
     drawn = kinds.add_parser("drawn", help="faces that xunet draws itself, with exact labels")
-    drawn.add_argument("--subjects", type=_at_least(1), metavar="N", help="how many people")
-    drawn.add_argument("--frames", type=_at_least(1), metavar="N", help="how many images of each")
+    drawn.add_argument("--subjects", type=at_least(1), metavar="N", help="how many people")
+    drawn.add_argument("--frames", type=at_least(1), metavar="N", help="how many images of each")
     drawn.set_defaults(read_source=_drawn, crop="face")
 
     portraits = kinds.add_parser("portraits", help="labelled crops rendered from frontal portraits")
@@ -69,16 +76,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--drawn", 0, 0, "drawn people to add"),
     ):
         text = f"{meaning} (default: {default})"
-        portraits.add_argument(flag, type=_at_least(least), default=default, metavar="N", help=text)
+        portraits.add_argument(flag, type=at_least(least), default=default, metavar="N", help=text)
     portraits.add_argument(
         "--relight", action="store_true", help="give each face its own light and background"
     )
     portraits.set_defaults(read_source=_portraits)
 
     for kind in (drawn, portraits):
-        kind.add_argument("--seed", type=_at_least(0), default=0, help="default: 0")
+        kind.add_argument("--seed", type=at_least(0), default=0, help="default: 0")
     for kind in kinds.choices.values():
         kind.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
+        kind.add_argument(
+            "--deca",
+            nargs="?",
+            const="",
+            metavar="DIR",
+            help="store this encoder's code of each face",
+        )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -89,7 +103,15 @@ def run(args: argparse.Namespace) -> None:
     files.require_unused(args.out)  # before the source is checked, which can take a while
     notes: list[str] = []
     examples, total = args.read_source(args, notes)
-    shards.write(examples, args.out, kind=args.kind, crop=args.crop, total=total)
+    coder = ""
+    if args.deca is not None:
+        from xunet.methods import outside
+
+        if args.crop == "eye":
+            raise InputError("DECA reads faces, not eyes. Leave --deca out.")
+        stored = outside.require(outside.DECA, args.deca)
+        examples, coder = outside.with_codes(examples, stored), stored.card.checksum
+    shards.write(examples, args.out, kind=args.kind, crop=args.crop, total=total, coder=coder)
     for note in notes:
         print(f"note: {note}")
     print(summary.describe(shards.Dataset(args.out)))
@@ -97,9 +119,28 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _gazecapture(args: argparse.Namespace, notes: list[str]) -> "Source":
-    from xunet.data.sources import gazecapture
+    from xunet.data.sources import faze, gazecapture
 
+    if args.source.is_dir():
+        return faze.read(args.source, args.supplementary, args.kind, args.crop, note=notes.append)
+    if args.supplementary or args.crop != "face":
+        raise InputError(
+            f"--supplementary and --crop need the raw folder, which {args.source} is not."
+        )
     return gazecapture.read(args.source, note=notes.append)
+
+
+def _xgaze(args: argparse.Namespace, notes: list[str]) -> "Source":
+    from xunet.data.sources import xgaze
+
+    return xgaze.read(args.source, note=notes.append)
+
+
+def _columbia(args: argparse.Namespace, notes: list[str]) -> "Source":
+    from xunet.data.sources import columbia
+    from xunet.data.sources.aligner import Aligner
+
+    return columbia.read(args.source, Aligner(args.crop, None, False), note=notes.append)
 
 
 def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
@@ -107,7 +148,7 @@ def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
     from xunet.data.sources.aligner import Aligner
 
     if args.align and (args.crop == "custom" or args.steady):
-        raise InputError("--align needs --crop=face or --crop=eye, and no --steady.")
+        raise InputError("--align needs --crop=face, eye or ffhq, and no --steady.")
     if args.read_head and not args.align:
         raise InputError("--read-head works on whole photos. Add --align, or leave it out.")
     if args.steady and args.crop != "eye":

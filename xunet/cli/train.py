@@ -8,14 +8,16 @@ import shlex
 import sys
 from pathlib import Path
 
+from xunet.cli.flags import numbers
 from xunet.errors import InputError
 
 PREFIX = "--config."
-
-
-def weights(text: str) -> list[float]:
-    """Numbers separated by commas."""
-    return [float(word) for word in text.split(",")]
+FROZEN = {
+    "estimator": ("loss.estimator", "the estimator of the gaze and head losses"),
+    "deca": ("frozen.deca", "DECA's encoder, for the latent code or the shape loss"),
+    "arcface": ("frozen.arcface", "ArcFace, for the identity loss"),
+    "inversion": ("frozen.inversion", "the encoder and generator of ReDirTrans-GAN"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data", type=Path, action="append", help="a folder from xunet prepare; repeat it to mix"
     )
-    parser.add_argument("--mix", type=weights, help="a weight for each --data, as in 2,1")
+    parser.add_argument("--mix", type=numbers, help="a weight for each --data, as in 2,1")
     parser.add_argument("--start-from", help="a checkpoint to fine-tune, such as eyes")
-    parser.add_argument("--estimator", help="the estimator of the gaze and head losses")
+    for name, (_, meaning) in FROZEN.items():
+        parser.add_argument(f"--{name}", metavar="DIR", help=meaning)
     parser.add_argument("--coordinator", metavar="HOST:PORT", help="of process 0, outside Slurm")
     parser.add_argument("--processes", type=int, metavar="N", help="how many train together")
     parser.add_argument("--process", type=int, metavar="I", help="which of them this is, from 0")
@@ -54,8 +57,9 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"Unknown argument {flag}. See xunet train --help.")
         field, equals, value = flag.removeprefix(PREFIX).partition("=")
         configs.override(config, field, value if equals else next(flags, ""))
-    if args.estimator:
-        configs.override(config, "loss.estimator", args.estimator)
+    for name, (field, _) in FROZEN.items():
+        if path := getattr(args, name):
+            configs.override(config, field, path)
     with hosts.joined(args.coordinator, args.processes, args.process):
         step = xunet.train_and_evaluate(
             config, args.workdir, args.data, mix=args.mix, start_from=args.start_from
@@ -63,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     if not hosts.leads():
         return
     print(f"{args.workdir} is trained to step {step}.")
-    if "sampling" in config:
-        print(f"Sample it with:\n{_sample_command(args)}")
+    if config.method in FROZEN:
+        print(f"Use it with {shlex.quote(f'--{config.method}={args.workdir}')}")
     else:
-        print(f"Use it with {shlex.quote(f'--estimator={args.workdir}')}")
+        print(f"Sample it with:\n{_sample_command(args)}")

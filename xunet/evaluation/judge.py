@@ -37,11 +37,15 @@ def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names
         )
 
 
+def _learnt(estimator: Card, name: str) -> bool:
+    return name in estimator.ranges and bool(np.ptp(estimator.ranges[name], axis=1).any())
+
+
 def left_out(estimator: Card, split: Split, names: Names) -> dict[str, str]:
     """The directions that cannot be measured, each with the reason."""
     reasons = {}
     for name in DIRECTIONS:
-        if name not in estimator.ranges or not np.ptp(estimator.ranges[name], axis=1).any():
+        if not _learnt(estimator, name):
             reasons[name] = "the estimator never learnt it"
         elif name not in split.ranges():
             reasons[name] = "the data does not label it"
@@ -51,6 +55,17 @@ def left_out(estimator: Card, split: Split, names: Names) -> dict[str, str]:
             "Use another estimator or other data."
         )
     return reasons
+
+
+def require_reader_of(
+    directions: list[str], estimator: Estimator, split: Split, model: Card, names: Names
+) -> None:
+    """Refuses an estimator that never learnt a direction, or fails on the labels of `split`."""
+    for name in directions:
+        if not _learnt(estimator.card, name):
+            raise InputError(f"{names.estimator} never learnt the {name}. Name another estimator.")
+        if name in split.ranges():
+            require_trained(estimator, name, split, model, names)
 
 
 def require_trained(

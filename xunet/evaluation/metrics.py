@@ -1,4 +1,4 @@
-"""How closely pictures match their targets: LPIPS, PSNR and SSIM (Eq. 5.5 to 5.8)."""
+"""How pictures match their targets: LPIPS, PSNR and SSIM (Eq. 5.5 to 5.8), and identity."""
 
 import warnings
 from typing import Literal
@@ -9,8 +9,10 @@ import jax.numpy as jnp
 from flax import nnx
 
 from xunet import devices
+from xunet.card import Card
 from xunet.errors import InputError
 from xunet.images import to_unit
+from xunet.modules import builder
 from xunet.perception.lpips import load_lpips
 from xunet.types import Array, Images, Pixels, Tree
 
@@ -73,3 +75,22 @@ class ImageMetrics:
     def _leave_out(self, name: str, reason: str, advice: str = "") -> None:
         self.missing[name] = reason
         warnings.warn(f"{name} is not measured: {reason}.{advice}", stacklevel=1)
+
+
+class Identity:
+    """ArcFace's distance between pictures of one `crop`."""
+
+    def __init__(self, card: Card, model: nnx.Module, weights: Tree, crop: str) -> None:
+        if crop == "eye":
+            raise InputError("An eye crop shows no identity. Leave --arcface out.")
+        self.checksum, self._weights, make = (
+            card.checksum,
+            devices.on_every_device(weights),
+            builder(model),
+        )
+        self._measure = jax.jit(
+            lambda weights, both: make(weights).distance(*map(to_unit, both), crop)
+        )
+
+    def __call__(self, a: Pixels, b: Pixels) -> Array:
+        return devices.in_batches(lambda batch: self._measure(self._weights, batch), (a, b), BATCH)

@@ -14,6 +14,8 @@ class Protocol:
     pairs: int | None
     leakage_pairs: int
     seed: int
+    correct: bool = False
+    """Whether each image is its own target, as in ReDirTrans's correction of an inversion."""
 
     def __post_init__(self) -> None:
         for name in ("leakage_pairs", "seed"):

@@ -11,7 +11,7 @@ from xunet.card import Card
 from xunet.data.shards import Dataset, Rows
 from xunet.evaluation.protocol import Names
 from xunet.evaluation.scoring import Scorer, Scores
-from xunet.redirector import Sampling
+from xunet.request import ONE_PASS, Sampling
 from xunet.types import Array
 
 FORMAT_VERSION = 1
@@ -26,6 +26,8 @@ MEASURES = (
     "lpips_vgg",
     "psnr",
     "ssim",
+    "identity",
+    "identity_vs_inverted",
     "gaze_to_head",
     "head_to_gaze",
 )
@@ -67,6 +69,8 @@ def describe(scorer: Scorer, data: Dataset, names: Names, not_measured: dict[str
             "pixels": "equalised" if model.equalised else "raw",
             "confidence": CONFIDENCE,
             "not_measured": sorted(not_measured),
+            "correct": scorer.correct or None,
+            "arcface": scorer.identity and scorer.identity.checksum,
         },
     }
 
@@ -89,11 +93,13 @@ def row(scorer: Scorer, kind: str, scores: Scores, sampling: Sampling | None = N
         if name in scores and len(known := np.flatnonzero(np.isfinite(scores[name]))):
             measures[name] = estimate(scores[name][known], subjects[known], scorer.seed)
     if sampling is None:
-        label = {"real": "Real target", "copy": "Copy the source"}[kind]
+        copy = "Inversion alone" if scorer.correct else "Copy the source"
+        label = {"real": "Real target", "copy": copy}[kind]
         return {"kind": kind, "label": label, "sampling": None, "measures": measures}
+    label = f"w={sampling.w:g}, {sampling.guidance}, {sampling.sampler} x{sampling.steps}"
     return {
         "kind": kind,
-        "label": f"w={sampling.w:g}, {sampling.guidance}, {sampling.sampler} x{sampling.steps}",
+        "label": scorer.model.card.method if sampling == ONE_PASS else label,
         "sampling": dataclasses.asdict(sampling) | {"passes": sampling.passes},
         "measures": measures,
     }

@@ -7,13 +7,17 @@ from pathlib import Path
 from tqdm import tqdm
 
 from xunet.data.shards import Dataset
+from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.evaluation import figures, judge, results, tables
+from xunet.evaluation.metrics import Identity
 from xunet.evaluation.protocol import Names, Protocol
 from xunet.evaluation.results import Record
 from xunet.evaluation.scoring import Scorer
-from xunet.evaluation.store import Store, claim, write_text
-from xunet.redirector import Redirector, Sampling
+from xunet.evaluation.store import Store, claim
+from xunet.files import write_text
+from xunet.redirector import Redirector
+from xunet.request import ONE_PASS, Sampling
 from xunet.types import DIRECTIONS
 
 
@@ -25,15 +29,20 @@ def evaluate(
     protocol: Protocol,
     samplings: Sequence[Sampling],
     names: Names,
+    identity: Identity | None = None,
 ) -> Record:
     """Scores each of `samplings` into `out`, or resumes there. Returns what results.json holds."""
+    if protocol.correct and model.sampling() != ONE_PASS:
+        raise InputError(
+            f"{names.model} inverts nothing, so it has nothing to correct. Drop --correct."
+        )
     split = data.split(protocol.split)
     judge.require_compatible(model.card, estimator.card, data, names)
     left_out = judge.left_out(estimator.card, split, names)
     directions = [name for name in DIRECTIONS if name not in left_out]
     for name in directions:
         judge.require_trained(estimator, name, split, model.card, names)
-    scorer = Scorer(model, estimator, split, protocol, directions)
+    scorer = Scorer(model, estimator, split, protocol, directions, identity)
     not_measured = left_out | scorer.metrics.missing
     setup = results.describe(scorer, data, names, not_measured)
     with claim(out, setup, scorer.chunks) as store:

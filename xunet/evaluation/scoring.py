@@ -9,9 +9,10 @@ from xunet.data.pairs import fixed_pairs, load
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
 from xunet.evaluation.judge import degrees_between
-from xunet.evaluation.metrics import ImageMetrics
+from xunet.evaluation.metrics import Identity, ImageMetrics
 from xunet.evaluation.protocol import Protocol
-from xunet.redirector import Redirector, Sampling
+from xunet.redirector import Redirector
+from xunet.request import ONE_PASS, Sampling
 from xunet.types import DIRECTIONS, Angles, Array, Frames, Pixels
 
 CHUNK = 64  # pairs that are seeded and saved together
@@ -33,12 +34,18 @@ class Scorer:
         split: Split,
         protocol: Protocol,
         directions: Sequence[str],
+        identity: Identity | None = None,
     ) -> None:
         """Only `directions` are measured."""
         self.model, self.estimator, self.split, self.seed = model, estimator, split, protocol.seed
         self.sources, self.targets = fixed_pairs(split, protocol.pairs, self.seed, model.controls)
+        self.identity, self.correct = identity, protocol.correct
+        if self.correct:
+            self.targets = self.sources
         self.directions = {name: DIRECTIONS.index(name) for name in directions}
         self.leaks = [(a, b) for a in model.controls for b in directions if a != b]
+        if model.takes_cameras:  # no camera goes with a perturbed angle
+            self.leaks = []
         self.leakage_pairs = min(protocol.leakage_pairs, len(self.sources)) if self.leaks else 0
         self.chunks = range(0, len(self.sources), CHUNK)
         """The first pair of each chunk."""
@@ -57,11 +64,18 @@ class Scorer:
         return errors | {"readings": readings} | _shown(start, target.pixels)
 
     def copied(self, start: int, real: Scores) -> Scores:
-        """The scores of leaving the source as it is, and the size of each turn."""
+        """The scores of leaving the source as it is, and the size of each turn.
+
+        In a correction, the source is left as the model's own reconstruction has it.
+        """
         source, target = (
             self._frames(rows[start : start + CHUNK]) for rows in (self.sources, self.targets)
         )
         turns = self._errors("turn", _labels(source), _labels(target))
+        if self.correct:
+            source = source._replace(
+                pixels=self._reconstruction(self.sources[start : start + CHUNK])
+            )
         return self._score(source.pixels, target, real) | turns | _shown(start, source.pixels)
 
     def generated(self, start: int, real: Scores, sampling: Sampling) -> Scores:
@@ -72,9 +86,15 @@ class Scorer:
         source = self._raw(self.sources[start : start + CHUNK])
         pixels = self.model.redirect_pairs(source, target, **options)
         scores = self._score(pixels, target, real) | _shown(start, pixels)
+        if self.identity and sampling == ONE_PASS:
+            inverted = self._reconstruction(self.targets[start : start + CHUNK])
+            scores["identity_vs_inverted"] = self.identity(pixels, inverted)
         if len(rows := self._leakage_rows(start)):
             scores |= self._leakage(self._raw(rows), rng, options)
         return scores
+
+    def _reconstruction(self, rows: Rows) -> Pixels:
+        return self.model.redirect(self._raw(rows).pixels)
 
     def _leakage_rows(self, start: int) -> Rows:
         return self.sources[: self.leakage_pairs][start : start + CHUNK]
@@ -101,6 +121,7 @@ class Scorer:
             self._errors("vs_reading", readings, real["readings"])
             | self._errors("vs_label", readings, _labels(target))
             | self.metrics(pixels, target.pixels)
+            | ({"identity": self.identity(pixels, target.pixels)} if self.identity else {})
         )
 
     def _errors(self, suffix: str, a: Angles, b: Angles) -> Scores:

@@ -18,6 +18,8 @@ TABLES = {  # title: {measure: (heading, decimals)}
         "lpips_vgg": ("LPIPS (VGG)", 3),
         "psnr": ("PSNR (dB)", 2),
         "ssim": ("SSIM", 3),
+        "identity": ("Identity", 3),
+        "identity_vs_inverted": ("Identity vs its inversion", 3),
     },
     "Leakage in degrees, on the first {leakage_pairs} pairs": {
         "gaze_to_head": ("Gaze to head", 2),
@@ -78,7 +80,7 @@ def _notes(results: Record) -> list[str]:
         f"Data: {data['name']} (fingerprint {data['fingerprint']}), {protocol['split']} split, "
         f"{protocol['pairs']} pairs, seed {protocol['seed']}; "
         f"{protocol['pixels']} pixels at {protocol['image_size']} px.",
-        "The model's rows give w, the guidance, the sampler and its steps.",
+        "A diffusion model's rows give w, the guidance, the sampler and its steps.",
         intervals,
         *(f"Not measured: {name}, as {why}." for name, why in results["not_measured"].items()),
     ]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from xunet import geometry
-from xunet.faces.face import EYE_CORNERS, SIDES, Face
+from xunet.faces.face import EYE_CORNERS, MOUTH_CORNERS, SIDES, Face
 from xunet.types import Angles, Array
 
 EYE_SPAN = 0.61  # of the crop's width, from corner to corner
@@ -86,25 +86,45 @@ def face_frame(face: Face, size: int) -> Array:
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
+def ffhq_frame(face: Face, size: int) -> Array:
+    """FFHQ's square, from the line through the eyes and the line from them to the mouth."""
+    left, right = face.mesh[EYE_CORNERS, :2].reshape(2, 2, 2).mean(1)
+    between, across = (left + right) / 2, right - left
+    down = face.mesh[MOUTH_CORNERS, :2].mean(0) - between
+    half = max(2 * math.hypot(*across), 1.8 * math.hypot(*down))
+    angle = slope(np.zeros(2), across + np.array([down[1], -down[0]]))
+    return frame(between + 0.1 * down, angle, 2 * half, size)
+
+
 def frames(face: Face, crop: str, size: int) -> list[Array]:
     """The frame of each of the face's crops: both eyes, or the face."""
     if crop == "eye":
         return [eye_frame(face, side, size) for side in SIDES]
-    return [face_frame(face, size)]
+    return [(ffhq_frame if crop == "ffhq" else face_frame)(face, size)]
 
 
 def crops(pixels: Array, face: Face, crop: str, size: int) -> list[Array]:
     """What `frames` cut from the photo."""
-    return [cut(pixels, matrix, size) for matrix in frames(face, crop, size)]
+    take = _cut_with_mirrored_edges if crop == "ffhq" else cut
+    return [take(pixels, matrix, size) for matrix in frames(face, crop, size)]
 
 
-def cut(pixels: Array, matrix: Array, size: int) -> Array:
-    """The crop [size, size, ...], averaged by area. The photo's edge repeats outwards."""
+def _cut_with_mirrored_edges(pixels: Array, matrix: Array, size: int) -> Array:
+    """As in FFHQ, what lies outside the photo is its reflection, blurred."""
+    crop = cut(pixels, matrix, size, cv2.BORDER_REFLECT_101)
+    inside = cut(np.ones(pixels.shape[:2], np.uint8), matrix, size, cv2.BORDER_CONSTANT)
+    blurred, share = (
+        cv2.GaussianBlur(x, (0, 0), size / 50) for x in (crop, inside.astype(np.float32))
+    )
+    share = np.clip(2 * share, 0, 1)
+    return cv2.blendLinear(crop, blurred, share, 1 - share)
+
+
+def cut(pixels: Array, matrix: Array, size: int, border: int = cv2.BORDER_REPLICATE) -> Array:
+    """The crop [size, size, ...], averaged by area. By default the photo's edge repeats."""
     factor = math.ceil(1 / zoom(matrix))
     finer = matrix * factor
     finer[:, 2] += (factor - 1) / 2
     method = cv2.INTER_CUBIC if factor <= 2 else cv2.INTER_LINEAR
-    large = cv2.warpAffine(
-        pixels, finer, (size * factor,) * 2, flags=method, borderMode=cv2.BORDER_REPLICATE
-    )
+    large = cv2.warpAffine(pixels, finer, (size * factor,) * 2, flags=method, borderMode=border)
     return cv2.resize(large, (size, size), interpolation=cv2.INTER_AREA)

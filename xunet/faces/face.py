@@ -8,6 +8,7 @@ from xunet.types import Array
 
 LEFT, RIGHT = SIDES = (0, 1)
 """The eyes, by where they are in an upright image."""
+MOUTH_CORNERS = [61, 291]
 EYE_CORNERS = [33, 133, 362, 263]
 """Rows of the mesh, from image-left to image-right."""
 

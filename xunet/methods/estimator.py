@@ -14,16 +14,16 @@ from xunet.data.pairs import stream_frames
 from xunet.devices import AXIS
 from xunet.errors import InputError
 from xunet.estimator import Estimator
-from xunet.geometry import FACE_SIZE
 from xunet.images import to_unit
 from xunet.losses import angular_losses
 from xunet.methods import jitter
-from xunet.methods.method import Method, describe
-from xunet.modules import builder, weights_of
+from xunet.methods.method import Importer, Method, describe, imported
+from xunet.modules import builder
+from xunet.perception.convert import Arrays
 from xunet.perception.resnet import ResNetEstimator
 from xunet.perception.small import SmallEstimator
 from xunet.perception.vgg import VggEstimator
-from xunet.perception.weights import import_estimator, load_imagenet
+from xunet.perception.weights import estimator_from_arrays, load_imagenet
 from xunet.training.task import Phase, Task, adam
 from xunet.types import DIRECTIONS, Array, Frames, Tree
 
@@ -33,12 +33,14 @@ def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator 
     match config.model.network:
         case "vgg16":
             return VggEstimator(rngs=rngs)
+        case "vgg16_ffhq":
+            return VggEstimator(grid=2, rngs=rngs)
         case "resnet50" | "resnet18" as network:
             return ResNetEstimator(network, rngs=rngs)
         case "small" if "width" in config.model:
             return SmallEstimator(config.data.image_size, config.model.width, rngs=rngs)
     raise InputError(
-        "config.model.network must be vgg16, resnet50, resnet18, or small with a width."
+        "config.model.network must be vgg16, vgg16_ffhq, resnet50, resnet18, or small with a width."
     )
 
 
@@ -85,21 +87,11 @@ def wrap(card: Card, model: nnx.Module, weights: Tree) -> Estimator:
     return Estimator(card, weights, lambda weights, images: make(weights)(images))
 
 
-def import_sted(file: Path) -> tuple[Card, Tree]:
-    """The card and the weights of one of ST-ED's estimators, which learnt from GazeCapture."""
-    network, model = import_estimator(file)
-    card = Card(
-        method=METHOD.name,
-        config={"model": {"network": network}},
-        crop="face",
-        image_size=FACE_SIZE,
-        equalised=True,
-        ranges={name: [[-90.0, 90.0]] * 2 for name in DIRECTIONS},
-        sampling={},
-        trained_on={"kind": "imported from ST-ED"},
-        supervised_by=[],
-    )
-    return card, weights_of(model)
+def convert(arrays: Arrays, source: Path) -> tuple[Card, nnx.Module]:
+    """One of ST-ED's estimators, which learnt from GazeCapture."""
+    network, model = estimator_from_arrays(arrays, source)
+    config = {"method": METHOD.name, "model": {"network": network}}
+    return imported(config, "ST-ED", "face", equalised=True, directions=DIRECTIONS), model
 
 
-METHOD = Method("estimator", build, task, wrap)
+METHOD = Method("estimator", build, task, wrap, Importer(("vgg16.", "resnet50."), convert))

@@ -8,7 +8,7 @@ from xunet.methods.method import Stored
 from xunet.modules import builder
 from xunet.training.task import Task
 
-FREE = ("dropout", "dtype", "remat", "imagenet")  # fields that leave weights usable
+FREE = ("dropout", "dtype", "remat", "imagenet", "mirror")  # fields that leave weights usable
 
 
 def _meaning(card: Card) -> dict[str, object]:

@@ -11,10 +11,12 @@ from ml_collections import ConfigDict
 from xunet import checkpoints
 from xunet.card import Card
 from xunet.data.mixture import Mixture
+from xunet.data.shards import Dataset
 from xunet.errors import InputError
-from xunet.modules import weights_of
+from xunet.modules import builder, weights_of
+from xunet.perception.convert import Arrays
 from xunet.training.task import Task
-from xunet.types import Tree
+from xunet.types import CROP_SIZES, Tree
 
 Tool = TypeVar("Tool")
 
@@ -26,6 +28,28 @@ class Stored(NamedTuple):
     model: nnx.Module
     weights: Tree
 
+    def built(self) -> Any:
+        """The model with its weights."""
+        return builder(self.model)(self.weights)
+
+    def require_fit(self, config: ConfigDict, data: Dataset, name: str) -> None:
+        """Refuses to take part in a run whose images are not like those that it learnt from."""
+        card = self.card
+        data.require_crop(card.crop, name)
+        for field, value in (("image_size", card.image_size), ("equalise", card.equalised)):
+            if config.data[field] != value:
+                raise InputError(
+                    f"{name} was trained with data.{field} = {value}, but this config has "
+                    f"{config.data[field]}. Train the two with the same."
+                )
+
+
+class Importer(NamedTuple):
+    """Reads someone else's state dictionary, which has a key that begins with one of `marks`."""
+
+    marks: tuple[str, ...]
+    convert: Callable[[Arrays, Path], tuple[Card, nnx.Module]]
+
 
 @dataclasses.dataclass(frozen=True)
 class Method(Generic[Tool]):
@@ -33,8 +57,10 @@ class Method(Generic[Tool]):
 
     name: str
     build: Callable[[ConfigDict, nnx.Rngs], nnx.Module]
-    task: Callable[[ConfigDict, Mixture], Task]
+    task: Callable[[ConfigDict, Mixture], Task] | None
+    """None for a network that is only ever imported."""
     wrap: Callable[[Card, Any, Tree], Tool]
+    importer: Importer | None = None
 
     def restore(self, directory: Path) -> Stored:
         """The model in an export, or at a work directory's newest checkpoint."""
@@ -56,10 +82,17 @@ class Method(Generic[Tool]):
 def describe(
     config: ConfigDict, data: Mixture, directions: Sequence[str], supervised_by: Sequence[str] = ()
 ) -> Card:
-    """The card of a model that learns `directions` from `data`."""
+    """The card of a model that learns `directions` from `data`.
+
+    It names no path of a frozen network: exports are shared, and a path may name its owner.
+    """
+    fields = config.to_dict()
+    if "loss" in fields:
+        fields["loss"]["estimator"] = ""
+        fields["frozen"] = dict.fromkeys(fields["frozen"], "")
     return Card(
         method=config.method,
-        config=config.to_dict(),
+        config=fields,
         crop=data.crop,
         image_size=config.data.image_size,
         equalised=config.data.equalise,
@@ -67,4 +100,26 @@ def describe(
         sampling=config.sampling.to_dict() if "sampling" in config else {},
         trained_on=data.describe(),
         supervised_by=list(supervised_by),
+    )
+
+
+def imported(
+    config: dict[str, Any],
+    makers: str,
+    crop: str,
+    *,
+    equalised: bool = False,
+    directions: Sequence[str] = (),
+) -> Card:
+    """The card of someone else's network. Their files record no range of angles."""
+    return Card(
+        method=config["method"],
+        config=config,
+        crop=crop,
+        image_size=CROP_SIZES[crop],
+        equalised=equalised,
+        ranges={name: [[-90.0, 90.0]] * 2 for name in directions},
+        sampling={},
+        trained_on={"kind": f"imported from {makers}"},
+        supervised_by=[],
     )

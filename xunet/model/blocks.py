@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -85,6 +86,12 @@ class Residual(nnx.Module):
         return (self.conv2(a) + h) / math.sqrt(2)
 
 
+def _kernel(query: Array) -> Literal["cudnn"] | None:
+    """cuDNN's fused attention, wherever it takes these arrays."""
+    fits = query.dtype == jnp.bfloat16 and query.shape[-1] in range(8, 129, 8)
+    return "cudnn" if fits and jax.default_backend() == "gpu" else None
+
+
 class Attention(nnx.Module):
     """Attention from a frame to itself or, if `cross`, to the other frame."""
 
@@ -101,7 +108,6 @@ class Attention(nnx.Module):
             return x.reshape(len(x), -1, self.heads, x.shape[-1] // self.heads)
 
         a, b = self.norm(h), self.norm(context)
-        mixed = jax.nn.dot_product_attention(
-            heads(self.query(a)), heads(self.key(b)), heads(self.value(b))
-        )
+        query, key, value = heads(self.query(a)), heads(self.key(b)), heads(self.value(b))
+        mixed = jax.nn.dot_product_attention(query, key, value, implementation=_kernel(query))
         return (self.out(mixed.reshape(h.shape)) + h) / math.sqrt(2)

@@ -11,6 +11,7 @@ from flax import nnx
 
 from xunet.geometry import rotation
 from xunet.model.sizes import Sizes
+from xunet.resampling import pixel_grid
 from xunet.types import Angles, Array
 
 SOURCE, TARGET = range(2)
@@ -40,15 +41,11 @@ def positional_encoding(x: Array, octaves: int) -> Array:
     return jnp.stack([jnp.sin(phase), jnp.cos(phase)], axis=-1).reshape(*x.shape[:-1], -1)
 
 
-class RotationMap(nnx.Module):
-    """The thesis's embedding (section 4.2.2): Eq. 4.2, a dense layer to H×W×3, then Eq. 4.3."""
+class PoseMap(nnx.Module):
+    """Features for each pixel, plus a learned table and role, convolved down to each level."""
 
-    OCTAVES = 4  # the thesis gives no L; this is NeRF's for directions
-
-    def __init__(self, directions: int, sizes: Sizes, rngs: nnx.Rngs) -> None:
-        self.size, depth = sizes.image // sizes.patch, 3 * 2 * self.OCTAVES
-        start = nnx.initializers.normal(1 / math.sqrt(depth))
-        self.dense = nnx.Linear(9 * directions, self.size**2 * 3, rngs=rngs)
+    def __init__(self, depth: int, sizes: Sizes, rngs: nnx.Rngs) -> None:
+        self.size, start = sizes.image // sizes.patch, nnx.initializers.normal(depth**-0.5)
         self.positions = nnx.Param(start(rngs.params(), (self.size, self.size, depth)))
         self.roles = nnx.Param(start(rngs.params(), (2, depth)))
         self.levels = nnx.List(
@@ -56,11 +53,63 @@ class RotationMap(nnx.Module):
             for level in range(len(sizes.multipliers))
         )
 
-    def __call__(self, own: Angles, other: Angles, role: int, present: Array) -> list[Array]:
-        plane = self.dense(rotation(own).reshape(len(own), -1))
-        pose = positional_encoding(plane.reshape(-1, self.size, self.size, 3), self.OCTAVES)
-        pose = pose * present[:, None, None, None] + self.positions[...] + self.roles[role]
-        return [conv(pose) for conv in self.levels]
+    def features(self, own: Array, other: Array, role: int) -> Array:
+        """[B, size, size, depth]."""
+        raise NotImplementedError
+
+    def __call__(self, own: Array, other: Array, role: int, present: Array) -> list[Array]:
+        pose = self.features(own, other, role) * present[:, None, None, None]
+        return [conv(pose + self.positions[...] + self.roles[role]) for conv in self.levels]
+
+
+class RotationMap(PoseMap):
+    """The thesis's embedding (section 4.2.2): Eq. 4.2, a dense layer to H×W×3, then Eq. 4.3."""
+
+    OCTAVES = 4  # the thesis gives no L; this is NeRF's for directions
+
+    def __init__(self, directions: int, sizes: Sizes, rngs: nnx.Rngs) -> None:
+        self.dense = nnx.Linear(9 * directions, (sizes.image // sizes.patch) ** 2 * 3, rngs=rngs)
+        super().__init__(3 * 2 * self.OCTAVES, sizes, rngs)
+
+    def matrices(self, own: Angles, other: Angles, role: int) -> Array:
+        return rotation(own)
+
+    def features(self, own: Angles, other: Angles, role: int) -> Array:
+        plane = self.dense(self.matrices(own, other, role).reshape(len(own), -1))
+        return positional_encoding(plane.reshape(-1, self.size, self.size, 3), self.OCTAVES)
+
+
+class RelativeMap(RotationMap):
+    """Section 6.4.1: the same, of R R_source⁻¹, which is the identity for the source."""
+
+    def matrices(self, own: Angles, other: Angles, role: int) -> Array:
+        return rotation(own) @ rotation(own if role == SOURCE else other).mT
+
+
+class RayMap(PoseMap):
+    """3DiM's embedding (section 5.1.1): each pixel's ray. It takes cameras in place of angles."""
+
+    OCTAVES = (15, 8)  # of the origin and of the direction
+
+    def __init__(self, directions: int, sizes: Sizes, rngs: nnx.Rngs) -> None:
+        super().__init__(sum(3 + 6 * octaves for octaves in self.OCTAVES), sizes, rngs)
+
+    def features(self, own: Array, other: Array, role: int) -> Array:
+        parts = []
+        for vectors, octaves in zip(rays(own, self.size), self.OCTAVES, strict=True):
+            parts += [vectors, positional_encoding(vectors / math.pi, octaves)]
+        return jnp.concatenate(parts, axis=-1)
+
+
+def rays(cameras: Array, size: int) -> tuple[Array, Array]:
+    """The origin t and the direction R K⁻¹ (x, y, 1) through each pixel, each [B, H, W, 3]."""
+    turn, origin, intrinsics = jnp.split(cameras, [3, 4], axis=-1)
+    points = jnp.concatenate([(pixel_grid(size) + 0.5) / size, jnp.ones((size, size, 1))], -1)
+    along = jnp.einsum(
+        "bij,bjk,hwk->bhwi", turn, jnp.linalg.inv(intrinsics), points, precision="highest"
+    )
+    along /= jnp.linalg.norm(along, axis=-1, keepdims=True)
+    return jnp.broadcast_to(origin.reshape(-1, 1, 1, 3), along.shape), along
 
 
 class RotationVector(nnx.Module):
@@ -79,4 +128,9 @@ class RotationVector(nnx.Module):
         return [self.perceptron(jnp.hstack([pose * present[:, None], flags]))] * self.levels
 
 
-POSE_EMBEDDINGS = {"map": RotationMap, "vector": RotationVector}
+POSE_EMBEDDINGS = {
+    "map": RotationMap,
+    "relative": RelativeMap,
+    "rays": RayMap,
+    "vector": RotationVector,
+}

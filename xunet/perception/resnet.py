@@ -141,7 +141,7 @@ class ResNetEstimator(nnx.Module):
         """
         return self.fc(self.trunk(images, axis_name)).reshape(-1, 2, 2)
 
-    def with_features(self, images: Images) -> tuple[Angles, list[jax.Array]]:
-        """The angles, and the pooled activations that they are read from."""
+    def with_features(self, images: Images, early: bool = False) -> tuple[Angles, list[jax.Array]]:
+        """The angles, and the pooled activations that they are read from, `early` or not."""
         pooled = self.trunk(images, None)
         return self.fc(pooled).reshape(-1, 2, 2), [pooled]

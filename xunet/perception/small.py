@@ -27,8 +27,8 @@ class SmallEstimator(nnx.Module):
         """Radians, [B, 2 (gaze, head), 2 (pitch, yaw)], whatever the brightness and contrast."""
         return self.with_features(images)[0]
 
-    def with_features(self, images: Images) -> tuple[Angles, list[Array]]:
-        """The angles, and the activations of every convolution."""
+    def with_features(self, images: Images, early: bool = False) -> tuple[Angles, list[Array]]:
+        """The angles, and the activations of every convolution, or of the `early` five."""
         h = images - images.mean((1, 2), keepdims=True)
         h = h / ((h * h).mean((1, 2, 3), keepdims=True) + 1e-3) ** 0.5
         features = []
@@ -36,4 +36,4 @@ class SmallEstimator(nnx.Module):
             h = nnx.swish(conv(h))
             features.append(h)
         angles = self.out(nnx.swish(self.hidden(h.reshape(len(h), -1))))
-        return angles.reshape(-1, 2, 2), features
+        return angles.reshape(-1, 2, 2), features[:5] if early else features

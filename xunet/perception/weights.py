@@ -4,10 +4,9 @@ from pathlib import Path
 
 from flax import nnx
 
-from xunet.errors import InputError
 from xunet.perception import downloads
 from xunet.perception.convert import Arrays, feature_layers, fill, resnet_layers
-from xunet.perception.readers import read_pytorch, read_safetensors
+from xunet.perception.readers import read_safetensors
 from xunet.perception.resnet import ResNetEstimator
 from xunet.perception.vgg import VggEstimator
 
@@ -21,24 +20,13 @@ def load_imagenet(model: VggEstimator | ResNetEstimator) -> None:
     fill(layers, read_safetensors(path), path)
 
 
-def import_estimator(path: Path) -> tuple[str, nnx.Module]:
-    """The kind, "vgg16" or "resnet50", and the network in one of ST-ED's checkpoints."""
-    return estimator_from_arrays(read_pytorch(path), path)
-
-
 def estimator_from_arrays(arrays: Arrays, source: Path) -> tuple[str, nnx.Module]:
-    """The same from a state dictionary, which is recognised by its keys."""
-    arrays = {key.removeprefix("module."): array for key, array in arrays.items()}
-    roots = {key.partition(".")[0] for key in arrays}
-    if "vgg16" in roots:
+    """The kind, "vgg16" or "resnet50", and the network in one of ST-ED's state dictionaries."""
+    if any(key.startswith("vgg16.") for key in arrays):
         vgg = nnx.eval_shape(lambda: VggEstimator(rngs=nnx.Rngs(0)))
         head = {"FC1": vgg.fc1, "FC2": vgg.fc2, "FC3": vgg.fc3}
         fill(feature_layers(vgg.trunk, "vgg16.") | head, arrays, source)
         return "vgg16", vgg
-    if "resnet50" in roots:
-        resnet = nnx.eval_shape(lambda: ResNetEstimator(rngs=nnx.Rngs(0)))
-        fill(resnet_layers(resnet.trunk, "resnet50.") | {"resnet50.fc": resnet.fc}, arrays, source)
-        return "resnet50", resnet
-    raise InputError(
-        f"{source} has no keys that begin vgg16. or resnet50. Name one of ST-ED's two estimators."
-    )
+    resnet = nnx.eval_shape(lambda: ResNetEstimator(rngs=nnx.Rngs(0)))
+    fill(resnet_layers(resnet.trunk, "resnet50.") | {"resnet50.fc": resnet.fc}, arrays, source)
+    return "resnet50", resnet

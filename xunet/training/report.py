@@ -68,7 +68,7 @@ class Report:
         self._require_finite(means, step)
         for name, value in means.items():
             self.logs.add_scalar(name, value, step)
-        loss = means[f"{self.task.phases[0].name}/loss"]
+        loss = next(value for name, value in means.items() if name.endswith("/loss"))
         self.bar.set_postfix(loss=f"{loss:.4g}", refresh=False)
 
     def _require_finite(self, tree: Tree, step: int) -> None:

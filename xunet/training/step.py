@@ -12,7 +12,7 @@ from flax import nnx
 from xunet import randomness
 from xunet.devices import AXIS
 from xunet.modules import builder, weights_of
-from xunet.training.task import Task
+from xunet.training.task import Phase, Task
 from xunet.types import Array, Tree
 
 RAMP = 0.05  # the average's half-life is at most this share of the examples seen
@@ -63,20 +63,21 @@ def make_step(
         count = len(jax.tree.leaves(batch)[0])
         numbers = jax.lax.axis_index(AXIS) * count + jnp.arange(count)
         keys = randomness.example_keys(jax.random.fold_in(jax.random.key(seed), step), numbers)
+        if task.prepare:
+            batch = task.prepare(batch, randomness.fold(keys, len(task.phases)))
         weights, optimisers = state.weights, {}
         scalars: dict[str, Array] = {}
 
-        def objective(parameters: Tree, index: int, batch: Tree, keys: Array) -> tuple[Array, Tree]:
-            model = build(weights | parameters)
-            loss, terms = task.phases[index].loss(
-                model, frozen, batch, randomness.fold(keys, index)
-            )
+        def objective(parameters: Tree, phase: Phase, *examples: Tree) -> tuple[Array, Tree]:
+            model, when = build(weights | parameters), {"step": step} if phase.scheduled else {}
+            loss, terms = phase.loss(model, frozen, *examples, **when)
             return loss, (terms, weights_of(model, nnx.BatchStat))
 
         for index, phase in enumerate(task.phases):
             parameters = {name: weights[name] for name in trained[index]}
-            slope = functools.partial(jax.grad(objective, has_aux=True), parameters, index)
-            gradients, (terms, statistics) = _mean_over_passes(slope, (batch, keys), passes)
+            slope = functools.partial(jax.grad(objective, has_aux=True), parameters, phase)
+            examples = batch, randomness.fold(keys, index)
+            gradients, (terms, statistics) = _mean_over_passes(slope, examples, passes)
             gradients, terms = jax.lax.pmean((gradients, terms), AXIS)
             updates, optimisers[phase.name] = phase.optimiser.update(
                 gradients, state.optimisers[phase.name], parameters
@@ -87,7 +88,7 @@ def make_step(
 
         size = count * jax.lax.axis_size(AXIS)
         kept = 0.5 ** (size / jnp.minimum(half_life, RAMP * size * step.astype(jnp.float32)))
-        average = optax.incremental_update(weights, state.average, 1 - kept)
+        average = jax.tree.map(lambda new, old: new + kept * (old - new), weights, state.average)
         finite = jnp.isfinite(jnp.stack(list(scalars.values()))).all()
         return optax.tree.where(finite, State(weights, average, optimisers), state), scalars
 

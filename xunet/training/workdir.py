@@ -21,6 +21,7 @@ FREE_TO_CHANGE = (
     "config.train.keep",
     "config.train.allow_cpu",
     "config.model.remat",
+    "config.model.dtype",
     "config.train.log_every",
     "config.train.sheet_",
     "config.sampling.",

@@ -6,17 +6,21 @@ import jax.numpy as jnp
 from flax import nnx
 from ml_collections import ConfigDict
 
-from xunet import randomness
+from xunet import devices, geometry, randomness
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import LOGSNR_MAX, LOGSNR_MIN, alpha_sigma
 from xunet.methods.xunet import warps
-from xunet.model.embeddings import POSE_EMBEDDINGS, SOURCE, TARGET
+from xunet.model.embeddings import POSE_EMBEDDINGS, SOURCE, TARGET, RayMap
 from xunet.model.sizes import Sizes
 from xunet.model.trunk import Stream, XUNet
+from xunet.perception.deca import CODE_SIZE, Deca
 from xunet.perception.small import SmallEstimator
-from xunet.redirector import Request
+from xunet.request import Request
 from xunet.resampling import smooth
 from xunet.types import DIRECTIONS, HEAD, Angles, Array, Images
+
+LATENT_PLANES = {"none": 0, "channel": 1, "stacked": 3}
+"""Section 4.2.3's two forms of DECA's code, which both join the source at the stem."""
 
 
 class Condition(NamedTuple):
@@ -27,6 +31,8 @@ class Condition(NamedTuple):
     source_angles: Angles
     target_angles: Angles
     present: Array
+    code: Array
+    cameras: Array
 
 
 def drop(condition: Condition, dropped: Array, keys: Array) -> Condition:
@@ -53,13 +59,17 @@ class Output(NamedTuple):
 
 
 class Denoiser(nnx.Module):
-    """Every recipe is this one module. `reader`, if there is one, reads the source's angles."""
+    """Every recipe is this one module.
+
+    `reader`, if there is one, reads the source's angles, and the frozen `deca` gives its code.
+    """
 
     def __init__(self, config: ConfigDict, rngs: nnx.Rngs) -> None:
         model, size = config.model, config.data.image_size
         self.directions = tuple(DIRECTIONS.index(name) for name in model.controls)
         self.prediction = config.diffusion.prediction
         self.source_channels, self.flow = model.source_channels, model.flow
+        planes = LATENT_PLANES[model.latent]
         sizes = Sizes(
             image=size,
             patch=model.patch,
@@ -71,23 +81,32 @@ class Denoiser(nnx.Module):
             heads=model.heads,
             groups=model.groups,
             dropout=model.dropout,
-            inputs=6 if self.source_channels else 3,
+            inputs=(6 if self.source_channels else 3) + planes,
             outputs=6 if self.flow else 3,
-            dtype=model.dtype,
-            remat=model.get("remat", False),
+            dtype=devices.activation_dtype(model.dtype),
+            remat=model.remat,
         )
         self.trunk = XUNet(sizes, rngs)
         self.pose = POSE_EMBEDDINGS[model.pose](len(self.directions), sizes, rngs)
         self.reader = SmallEstimator(size, model.reader, rngs=rngs) if model.reader else None
+        self.latent = nnx.Linear(CODE_SIZE, size**2 * planes, rngs=rngs) if planes else None
+        self.deca = Deca(rngs=rngs) if planes else None
 
     def _begin(
         self, role: int, image: Images, logsnr: Array, condition: Condition, keys: Array | None
     ) -> Stream:
-        angles = [condition.source_angles, condition.target_angles]
-        own, other = (angles[frame][:, self.directions] for frame in (role, 1 - role))
+        if isinstance(self.pose, RayMap):
+            frames = jnp.unstack(condition.cameras, axis=1)
+        else:
+            angles = condition.source_angles, condition.target_angles
+            frames = tuple(frame[:, self.directions] for frame in angles)
         if self.source_channels:
             image = jnp.concatenate([image, condition.aligned], axis=-1)
-        poses = self.pose(own, other, role, condition.present)
+        if self.latent is not None:
+            planes = self.latent(jnp.clip(condition.code, -1, 1)).reshape(*image.shape[:3], -1)
+            shown = condition.present[:, None, None, None] & (role == SOURCE)
+            image = jnp.concatenate([image, planes * shown], axis=-1)
+        poses = self.pose(frames[role], frames[1 - role], role, condition.present)
         keys = None if keys is None else randomness.fold(keys, role)
         return self.trunk.begin(image, logsnr, poses, keys)
 
@@ -117,8 +136,9 @@ class Denoiser(nnx.Module):
 
 def condition_of(request: Request, config: ConfigDict, crop: str) -> Condition:
     """What a request tells the network. Only a face crop has the geometry to be turned."""
-    source, source_angles, target_angles = request
-    aligned = source
+    source, angles = request.source, (request.source_angles, request.target_angles)
+    heads, aligned = [frame[:, HEAD] for frame in angles], source
     if crop == "face" and "head" in config.model.controls:
-        aligned = warps.turn_head(source, source_angles[:, HEAD], target_angles[:, HEAD])
-    return Condition(source, aligned, source_angles, target_angles, jnp.ones(len(source), bool))
+        aligned = warps.turn_head(source, *heads, mirror=config.model.mirror)
+    cameras = geometry.camera(jnp.stack(heads, 1)) if request.cameras is None else request.cameras
+    return Condition(source, aligned, *angles, jnp.ones(len(source), bool), request.code, cameras)

@@ -10,15 +10,12 @@ from ml_collections import ConfigDict
 from xunet import geometry, randomness
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
-from xunet.images import to_unit
-from xunet.losses import angular_losses, normalised
-from xunet.methods import jitter
+from xunet.losses import estimator_terms, normalised
+from xunet.methods.pair_task import example
 from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
-from xunet.redirector import Request
+from xunet.perception.deca import SHAPE
 from xunet.resampling import pixel_grid
 from xunet.types import HEAD, Angles, Array, Images, Pairs, Tree
-
-Reading = Callable[[Images], tuple[Angles, list[Array]]]
 
 EYE_CENTRES = (-32.6, 32.6), (-30.0, -30.0)  # x and y in the head's frame, mm
 EYE_REACH = 0.1, 0.06  # half the width and height of the weighted patch, in image widths
@@ -31,16 +28,6 @@ def eye_weights(head: Angles, size: int, weight: float) -> Array:
     offsets = (pixel_grid(size)[:, :, None] - centres) / (size * jnp.array(EYE_REACH))
     weights = 1 + (weight - 1) * jnp.exp(-(jnp.sum(offsets**2, axis=-1) ** 2)).max(-1)
     return (weights / weights.mean())[..., None]
-
-
-def _example(pairs: Pairs, keys: Array, augment: bool) -> tuple[Request, Images]:
-    """The request and its answer. Augmentation treats both frames alike."""
-    flip, colour = randomness.split(keys, 2)
-    frames = [(to_unit(frame.pixels), frame.angles) for frame in pairs]
-    if augment:
-        frames = [jitter.mirror(jitter.recolour(x, colour), angles, flip) for x, angles in frames]
-    (source, source_angles), (target, target_angles) = frames
-    return Request(source, source_angles, target_angles), target
 
 
 def _offset(condition: Condition, keys: Array, degrees: float) -> Condition:
@@ -57,14 +44,19 @@ def _distance(difference: Array, norm: str) -> Array:
     return difference**2 if norm == "l2" else jnp.sqrt(difference**2 + 1e-4)
 
 
-def _estimator_terms(read: Reading, recovered: Images, target: Images) -> dict[str, Array]:
-    """Eq. 4.10 and 4.11, and the distance between the estimator's features of the two."""
-    (angles, features), (true_angles, true_features) = read(recovered), read(target)
-    gaze, head = angular_losses(angles, true_angles, jnp.ones((len(target), 2), bool))
-    layers = jnp.stack(
-        [jnp.abs(a - b).mean() for a, b in zip(features, true_features, strict=True)]
-    )
-    return {"gaze": gaze, "head": head, "features": layers}
+def _frozen_terms(
+    networks: dict[str, Any], recovered: Images, target: Images, crop: str
+) -> dict[str, Array]:
+    """What frozen networks see between x̂ and x: Eq. 4.10 and 4.11, features, and section 6.4.2."""
+    terms: dict[str, Array] = {}
+    if estimator := networks.get("estimator"):
+        terms, differences = estimator_terms(estimator.with_features, recovered, target)
+        terms["features"] = jnp.stack([jnp.abs(layer).mean() for layer in differences])
+    if arcface := networks.get("arcface"):
+        terms["identity"] = arcface.distance(recovered, target, crop).mean()
+    if deca := networks.get("deca"):
+        terms["shape"] = jnp.mean((deca(recovered) - deca(target))[:, SHAPE] ** 2)
+    return terms
 
 
 def loss(
@@ -75,11 +67,11 @@ def loss(
     *,
     config: ConfigDict,
     crop: str,
-    estimator: Callable[[Tree], Any] | None = None,
+    supervisors: Callable[[Tree], dict[str, Any]],
 ) -> tuple[Array, dict[str, Array]]:
-    """Eq. 4.6 alone or, given an estimator, Eq. 4.12 in the form of Eq. 5.4."""
+    """Eq. 4.6 alone or, given frozen networks, Eq. 4.12 in the form of Eq. 5.4."""
     augment_keys, time_keys, noise_keys, *rest = randomness.split(keys, 6)
-    request, x = _example(pairs, augment_keys, config.train.augment)
+    request, x = example(pairs, augment_keys, config.train.augment)
     logsnr = cosine_logsnr(randomness.uniform(time_keys), config.diffusion.shift)
     noise = randomness.normal(noise_keys, x.shape[1:])
     mask_keys, source_keys, dropout_keys = rest
@@ -97,9 +89,8 @@ def loss(
         weights = weigh(request.target_angles[:, HEAD], x.shape[1], config.loss.eye_weight)
     denoising = jnp.mean(weights * _distance(output.raw - right, config.loss.norm))
 
-    total, terms = denoising, {}
-    if estimator:
-        terms = _estimator_terms(estimator(frozen).with_features, jnp.clip(output.x, -1, 1), x)
+    total = denoising
+    if terms := _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, crop):
         others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
         total = normalised(denoising) + sum(others)
     if config.loss.fade:

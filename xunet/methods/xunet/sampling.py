@@ -4,25 +4,41 @@ import jax
 import jax.numpy as jnp
 from ml_collections import ConfigDict
 
+from xunet import randomness
 from xunet.card import Card
 from xunet.diffusion.guidance import GUIDANCES
 from xunet.diffusion.samplers import SAMPLERS, sample
 from xunet.estimator import Estimator
-from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
+from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
+from xunet.model.trunk import Stream
 from xunet.modules import builder
-from xunet.redirector import Redirector, Request, Sampling
+from xunet.redirector import Redirector
+from xunet.request import Request, Sampling
 from xunet.types import Array, Images, Tree
+
+
+def _any_view(request: Request, keys: Array) -> Request:
+    """3DiM's stochastic conditioning: each step draws its source afresh."""
+    views = request.views
+    drawn = jax.vmap(lambda key: jax.random.randint(key, (), 0, len(views.source)))(keys)
+    view = jax.tree.map(lambda x: x[drawn], views)
+    return request._replace(source=view.source, source_angles=view.source_angles, code=view.code)
 
 
 def generate(
     model: Denoiser, config: ConfigDict, crop: str, request: Request, keys: Array, how: Sampling
 ) -> Images:
     """Samples the targets. With w = 0 the unconditional branch is not run."""
-    condition = condition_of(request, config, crop)
-    source = model.begin(condition)
+
+    def prepared(request: Request) -> tuple[Condition, Stream]:
+        condition = condition_of(request, config, crop)
+        return condition, model.begin(condition)
+
+    fixed = None if request.views else prepared(request)
 
     def denoise(z: Images, logsnr: Array, keys: Array) -> Images:
         levels = jnp.full(len(z), logsnr)
+        condition, source = fixed or prepared(_any_view(request, randomness.fold(keys, 0)))
 
         def branch(index: Array, guess: Images) -> Images:
             """The conditional x̂, then the guided one. As a loop, the network compiles once."""
@@ -50,4 +66,5 @@ def wrap(card: Card, model: Denoiser, weights: Tree) -> Redirector:
         lambda weights, *arguments: generate(make(weights), config, card.crop, *arguments),
         {"sampler": SAMPLERS, "guidance": GUIDANCES},
         reader,
+        (lambda weights, images: make(weights).deca(images)) if model.deca else None,
     )

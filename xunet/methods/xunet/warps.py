@@ -4,17 +4,34 @@ import jax
 import jax.numpy as jnp
 
 from xunet import geometry
-from xunet.resampling import pixel_grid, resample
+from xunet.resampling import pixel_grid, resample, smooth
 from xunet.types import Angles, Array, Images
 
 FLOW_CELL = 4  # pixels per flow vector, each way
 FLOW_UNIT = 1 / 8  # a flow of 1 moves a pixel by this share of the width
+TOO_LITTLE_SEEN, ENOUGH_SEEN = 0.35, 0.7  # of the detail that the mirror image offers
 
 
-def turn_head(faces: Images, source_head: Angles, target_head: Angles) -> Images:
-    """Face crops turned through the average face's depth."""
-    warp = jax.vmap(geometry.head_warp, (0, 0, None))
-    return resample(faces, jnp.stack(warp(source_head, target_head, faces.shape[1]), axis=-1))
+def turn_head(faces: Images, source_head: Angles, target_head: Angles, *, mirror: bool) -> Images:
+    """Face crops turned through the average face's depth.
+
+    With `mirror`, a cheek that the source barely shows is taken from the other cheek.
+    """
+    warp = jax.vmap(geometry.head_warp, (0, 0, None, None))
+    own, other = (
+        jnp.stack(warp(source_head, target_head, faces.shape[1], side), -1) for side in (1, -1)
+    )
+    turned = resample(faces, own)
+    if not mirror:
+        return turned
+    seen = _detail(own) / jnp.minimum(_detail(-other), 1)
+    share = jnp.clip((ENOUGH_SEEN - seen) / (ENOUGH_SEEN - TOO_LITTLE_SEEN), 0, 1)
+    return turned + share * (resample(faces, other) - turned)
+
+
+def _detail(places: Array) -> Array:
+    """The source's columns per column of the result, [B, H, W, 1]."""
+    return jnp.maximum(smooth(jnp.gradient(places[..., :1], axis=2), places.shape[1] // 16), 0.1)
 
 
 def move(images: Images, flow: Array) -> Images:

@@ -1,0 +1,142 @@
+"""`xunet augment`, with a model whose pictures show their angles as the colours of two bands."""
+
+import csv
+import dataclasses
+import shutil
+from pathlib import Path
+
+import h5py
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import tensorflow_datasets as tfds
+from hypothesis import given
+from hypothesis import strategies as st
+from test_evaluation import CARD, make_estimator, make_model, paint
+
+from xunet import geometry, images, registry
+from xunet.augment import formats, maker
+from xunet.augment.targets import EYE_REACH, Targets
+from xunet.data.shards import Dataset, write
+from xunet.redirector import Redirector
+from xunet.types import Example, Frames, Origin
+
+NAMES = ("anna", "=1+1", "held out")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    angles = np.random.default_rng(0).uniform(-0.2, 0.2, (30, 2, 2))
+    frames = map(Frames, images.to_pixels(paint(angles, np)), angles, np.ones((30, 2), bool))
+    examples = [
+        Example(f, NAMES[i % 3], "test" if i % 3 == 2 else "train") for i, f in enumerate(frames)
+    ]
+    write(examples, path := tmp_path_factory.mktemp("data") / "real", kind="folder", crop="face")
+    return path
+
+
+@pytest.fixture
+def augment(command, data, monkeypatch):
+    def run(*words, model=None, **options):
+        monkeypatch.setattr(registry, "load", lambda _: model or make_model())
+        monkeypatch.setattr(registry, "load_estimator", lambda _: make_estimator())
+        return command("augment", "--checkpoint=face", f"--data={data}", *words, **options)
+
+    return run
+
+
+def everything(path):
+    split = Dataset(path).split("train")
+    return split.read(range(len(split)))
+
+
+def test_the_images_show_their_labels_and_say_where_they_came_from(augment, data):
+    augment("--count=70", "--out=new")
+    frames, real = everything("new"), Dataset(data).split("train")
+    np.testing.assert_allclose(images.to_unit(frames.pixels), paint(frames.angles, np), atol=0.01)
+    assert (len(frames.pixels), list(Dataset("new").splits)) == (70, ["train"])
+    rows = list(tfds.builder_from_directory("new").as_data_source(split="train"))
+    assert {(row["label"], row["synthetic"]) for row in rows} == {(b"requested", True)}
+    sources = [int(row["source"].removeprefix(b"train/")) for row in rows]
+    assert sorted(sources[:20]) == list(range(20))
+    assert [row["subject"].decode() for row in rows] == [NAMES[i] for i in real.subjects[sources]]
+    assert "already exists" in augment("--count=70", "--out=new", fails=True)
+
+
+def test_it_resumes_to_the_same_images(augment, monkeypatch):
+    augment("--count=150", "--out=whole")
+    made, make = [], maker.Maker.__call__
+
+    def failing(self, number):
+        made.append(number)
+        if made == [0, 1]:
+            raise OSError("No space left")
+        return make(self, number)
+
+    monkeypatch.setattr(maker.Maker, "__call__", failing)
+    augment("--count=150", "--out=broken", fails=True)
+    assert "seed is 0, not 1" in augment("--count=150", "--out=broken", "--seed=1", fails=True)
+    augment("--count=150", "--out=broken")
+    assert made == [0, 1, 1, 2]
+    assert Dataset("broken").fingerprint == Dataset("whole").fingerprint
+    assert not Path("broken.unfinished").exists()
+
+
+def test_a_folder_reads_back_and_an_uncontrolled_angle_is_unknown(augment, command):
+    model = make_model(ranges={"gaze": CARD.ranges["gaze"]})
+    for form in ("folder", "shards"):
+        augment("--count=20", f"--format={form}", f"--out={form}", "--gaze-range=5,15", model=model)
+    with Path("folder/labels.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {(row["subject"], row["head_yaw"]) for row in rows} == {("anna", ""), ("'=1+1", "")}
+    command("prepare", "folder", "folder", "--out=back")
+    for back, direct in zip(everything("back")[:3], everything("shards")[:3], strict=True):
+        np.testing.assert_allclose(back, direct, atol=1e-5)
+    assert sorted(Dataset("back").split("train").subject_names) == sorted(NAMES[:2])
+    assert (np.degrees(np.abs(everything("back").angles[:, 0])).max(0) <= (5, 15)).all()
+    assert "beyond the trained" in augment("--count=1", "--out=x", "--gaze-range=5,40", fails=True)
+
+
+def test_steds_file_reads_back(augment, command, drawn):
+    assert "128 px faces" in augment("--count=1", "--out=new.h5", fails=True)
+    frame = Frames(*(x[0] for x in everything(drawn)[:3]))
+    example = Example(frame, "00002", "train", Origin("train/0", "requested"))
+    formats.write_hdf5([example] * 3, Path("new.h5"), "face", 3)
+    command("prepare", "gazecapture", "new.h5", "--out=back")
+    np.testing.assert_array_equal(everything("back").pixels[2], frame.pixels)
+    np.testing.assert_array_equal(everything("back").angles[2], frame.angles)
+    with h5py.File("new.h5") as file:
+        assert file["00002/source"].asstr()[2] == "train/0"
+
+
+def test_the_estimator_rejects_what_the_model_gets_wrong(augment):
+    def timid(weights, request, keys, sampling):
+        return paint(
+            request.target_angles.at[:, 0].set(jnp.clip(request.target_angles[:, 0], -0.1, 0.1))
+        )
+
+    model = Redirector(CARD, {}, timid, {})
+    words = "--count=40", "--targets=range", "--turn=gaze", "--estimator=judge"
+    lines = augment(*words, "--out=new", model=model).splitlines()
+    shares = [int(line.split(":")[1].split("%")[0]) for line in lines if line.startswith("  gaze")]
+    assert (shares[0], shares[-1]) == (0, 100)
+    assert np.degrees(np.abs(everything("new").angles[:, 0])).max() < 15
+    assert (
+        tfds.builder_from_directory("new").as_data_source(split="train")[0]["label"] == b"verified"
+    )
+    assert "--tolerance" in augment(*words, "--out=no", "--tolerance=1e-3", model=model, fails=True)
+    taught = Redirector(dataclasses.replace(CARD, supervised_by=["judge"]), {}, timid, {})
+    shutil.rmtree("new")
+    assert "supervised" in augment(*words, "--out=new", model=taught, fails=True)
+
+
+@given(st.floats(-70, 70), st.booleans())
+def test_no_target_is_out_of_range_or_of_the_eyes_reach(data, head_yaw, fill):
+    targets = Targets(CARD, Dataset(data).split("train"), ["gaze"], fill, {})
+    sources = Frames(None, np.radians([[[0, 0], [0, head_yaw]]] * 20), None)
+    angles, found = targets.draw(sources, np.random.default_rng(0))
+    assert found.all() or abs(head_yaw) > 40
+    assert (np.degrees(np.abs(angles[:, 0])) <= 20.001).all()
+    assert (
+        geometry.angular_error(angles[found, 0], angles[found, 1]) <= EYE_REACH.max() + 0.01
+    ).all()

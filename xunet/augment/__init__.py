@@ -1,0 +1,1 @@
+"""Making new labelled images from real ones."""

@@ -1,0 +1,65 @@
+"""New images, a chunk at a time. Each chunk depends only on the seed and its number."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from xunet import images
+from xunet.augment.targets import Targets
+from xunet.data.pairs import load, usable_rows
+from xunet.data.shards import Rows, Split
+from xunet.estimator import Estimator
+from xunet.evaluation.judge import degrees_between
+from xunet.redirector import Redirector
+from xunet.request import Sampling
+from xunet.types import DIRECTIONS, Array
+
+CHUNK = 64
+
+Chunk = dict[str, Array]
+"""`rows` of the sources, `pixels`, `angles`, `known`, and whether the estimator `kept` each."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Maker:
+    """Turns the images of `split`, each once before any is used again."""
+
+    model: Redirector
+    split: Split
+    targets: Targets
+    sampling: Sampling
+    seed: int
+    estimator: Estimator | None
+    tolerance: float  # degrees between what was asked for and what the estimator reads
+
+    @functools.cached_property
+    def _order(self) -> Rows:
+        usable = usable_rows(self.split, () if self.model.reader else self.model.controls)
+        return np.random.default_rng(self.seed).permutation(usable)
+
+    def __call__(self, number: int) -> Chunk:
+        rng, turned = np.random.default_rng([self.seed, 1, number]), self.targets.turned
+        rows = self._order.take(number * CHUNK + np.arange(CHUNK), mode="wrap")
+        sources = load(self.split, rows, self.model.image_size, equalise=False)
+        own = np.degrees(sources.angles)
+        controlled = np.isin(DIRECTIONS, self.model.controls)
+        if self.model.reader and (unread := controlled & ~sources.known).any():
+            own[unread] = self.model.reader.read(sources.pixels)[unread]
+        angles, found = self.targets.draw(sources._replace(angles=np.radians(own)), rng)
+        asked = np.degrees(angles)
+        request: dict[str, Any] = {DIRECTIONS[i]: asked[:, i] for i in turned}
+        request |= {f"source_{DIRECTIONS[i]}": own[:, i] for i in np.flatnonzero(controlled)}
+        request |= dataclasses.asdict(self.sampling) | {"seed": int(rng.integers(2**32))}
+        pixels = self.model.redirect(sources.pixels, **request)
+        kept = np.ones(CHUNK, bool)
+        if self.estimator:
+            errors = degrees_between(self.estimator.read(pixels, self.model.equalised), asked)
+            kept = (errors[:, turned] <= self.tolerance).all(1)
+        if self.model.equalised:
+            pixels = np.array(list(map(images.unequalise, pixels, sources.pixels)))
+        known = controlled & sources.known
+        known[:, turned] = True
+        chunk = {"rows": rows, "pixels": pixels, "angles": angles, "known": known, "kept": kept}
+        return {name: values[found] for name, values in chunk.items()}

@@ -1,0 +1,65 @@
+"""The angles that new images are asked for."""
+
+import numpy as np
+
+from xunet import geometry
+from xunet.card import Card
+from xunet.data.pairs import usable_rows
+from xunet.data.shards import Split
+from xunet.errors import InputError
+from xunet.types import DIRECTIONS, GAZE, HEAD, Angles, Array, Frames
+
+EYE_REACH = np.radians([30, 40])  # the half-axes of the ellipse of turns that an eye can make
+TRIES = 100  # for each source, to find a target that is allowed
+
+
+class Targets:
+    """Draws the directions in `turn`, always within the trained range and the eye's reach."""
+
+    def __init__(
+        self, card: Card, split: Split, turn: list[str], fill: bool, spans: dict[str, Angles]
+    ) -> None:
+        """They `fill` the range evenly, or else follow `split`. `spans` narrow it, in ±degrees."""
+        self.turned = [DIRECTIONS.index(name) for name in turn]
+        bounds = np.array([card.ranges[name] for name in turn])
+        for name, span in spans.items():
+            if name not in turn:
+                raise InputError(f"The {name} is not turned. Leave --{name}-range out.")
+            trained, asked = bounds[turn.index(name)], np.outer(np.abs(span), (-1, 1))
+            trained[:] = asked.clip(trained[:, :1], trained[:, 1:])
+            if not np.allclose(trained, asked, atol=1):
+                raise InputError(
+                    f"--{name}-range goes beyond the trained range, which is pitch and yaw "
+                    f"{np.round(card.ranges[name]).tolist()} degrees. Narrow it."
+                )
+        self.low, self.high = np.moveaxis(np.radians(bounds), -1, 0)
+        self.labels = None if fill else _labels(split, turn)[:, self.turned]
+        if self.labels is not None:  # Scott's rule
+            self.bandwidth = self.labels.std(0) * len(self.labels) ** (-1 / (self.low.size + 4))
+
+    def _proposals(self, count: int, rng: np.random.Generator) -> Angles:
+        if self.labels is None:
+            return rng.uniform(self.low, self.high, (count, *self.low.shape))
+        return rng.normal(rng.choice(self.labels, count), self.bandwidth)
+
+    def draw(self, sources: Frames, rng: np.random.Generator) -> tuple[Angles, Array]:
+        """Angles [N, 2, 2], and for which sources any were found. An unknown head is frontal."""
+        angles, found = sources.angles.astype(np.float64), np.zeros(len(sources.angles), bool)
+        for _ in range(TRIES):
+            if not len(rows := np.flatnonzero(~found)):
+                break
+            proposed = self._proposals(len(rows), rng)
+            angles[rows[:, None], self.turned] = proposed.clip(self.low, self.high)
+            allowed = ((self.low - 1e-4 <= proposed) & (proposed <= self.high + 1e-4)).all((1, 2))
+            reached = geometry.within_reach(angles[rows, GAZE], angles[rows, HEAD], EYE_REACH)
+            found[rows] = allowed & reached
+        return angles, found
+
+
+def _labels(split: Split, turn: list[str]) -> Angles:
+    if missing := [name for name in turn if name not in split.ranges()]:
+        raise InputError(
+            f"There are no {missing[0]} angles in {split} to follow. "
+            "Give --targets=range, or choose another direction with --turn."
+        )
+    return split.angles[usable_rows(split, turn)]

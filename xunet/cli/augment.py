@@ -1,0 +1,95 @@
+"""Make new labelled images by turning those of a training split.
+
+Run the same command again to resume it.
+"""
+
+import argparse
+from pathlib import Path
+
+from xunet.cli import flags
+from xunet.errors import InputError
+from xunet.files import require_apart
+from xunet.types import DIRECTIONS
+
+TOLERANCE = 6.0
+MOST_IMAGES = 100_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags."""
+    add = parser.add_argument
+    add("--checkpoint", required=True, help="eyes, face, an export or a work directory")
+    add("--data", required=True, type=Path, help="a folder from xunet prepare")
+    add("--count", required=True, type=flags.at_least(1), metavar="N", help="how many images")
+    add("--out", required=True, type=Path, help="a new folder, or a new file for hdf5")
+    add("--format", choices=("shards", "folder", "hdf5"), help="default: shards, or hdf5 for *.h5")
+    add("--turn", choices=DIRECTIONS, help="only this direction (default: all that it controls)")
+    add(
+        "--targets",
+        choices=("data", "range"),
+        help="follow the data's angles (the default), or fill the range evenly",
+    )
+    for name in DIRECTIONS:
+        add(
+            f"--{name}-range",
+            type=flags.pitch_yaw,
+            metavar="PITCH,YAW",
+            help="fill ± these degrees, instead of the whole trained range",
+        )
+    add("--estimator", type=Path, help="keeps only the images whose angles it confirms")
+    add("--tolerance", type=float, metavar="DEGREES", help=f"its allowed error ({TOLERANCE:g})")
+    flags.add_sampling_arguments(parser)
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.count > MOST_IMAGES:
+        raise InputError(f"--count is over {MOST_IMAGES:,}. Make them in parts, by --seed.")
+    if len(args.w) > 1 or args.seed < 0:
+        raise InputError("Give one value of --w, and a --seed of 0 or more.")
+    if args.tolerance is not None and not (args.estimator and args.tolerance > 0):
+        raise InputError("--tolerance must be above 0, and needs --estimator.")
+
+
+def run(args: argparse.Namespace) -> None:
+    """Writes the images, and says what the estimator rejected."""
+    from xunet import registry
+    from xunet.augment.maker import Maker
+    from xunet.augment.run import augment
+    from xunet.augment.targets import Targets
+    from xunet.data.shards import Dataset
+    from xunet.evaluation import judge
+    from xunet.evaluation.protocol import Names
+
+    _check(args)
+    checkpoint = registry.locate(args.checkpoint)
+    require_apart(args.out, checkpoint, args.data, args.estimator)
+    data, model = Dataset(args.data), registry.load(checkpoint)
+    split, turn = data.split("train"), [args.turn] if args.turn else list(model.controls)
+    model.require_control(turn[0])
+    names, estimator = Names(args.checkpoint, str(args.estimator), str(args.data)), None
+    if args.estimator:
+        estimator = registry.load_estimator(args.estimator)
+        judge.require_compatible(model.card, estimator.card, data, names)
+        judge.require_reader_of(turn, estimator, split, model.card, names)
+    else:
+        data.require_crop(model.card.crop, args.checkpoint)
+    spans = {name: span for name in DIRECTIONS if (span := getattr(args, f"{name}_range"))}
+    fill = args.targets == "range" if args.targets else bool(spans)
+    sampling = model.sampling(
+        w=args.w[0], steps=args.steps, sampler=args.sampler, guidance=args.guidance
+    )
+    targets, tolerance = Targets(model.card, split, turn, fill, spans), args.tolerance or TOLERANCE
+    setup = {
+        "model": model.card.checksum,
+        "data": data.fingerprint,
+        "estimator": estimator and [estimator.card.checksum, tolerance],
+        "targets": [turn, fill, list(spans.items())],
+    }
+    form = args.format or ("hdf5" if args.out.suffix.lower() in (".h5", ".hdf5") else "shards")
+    print(f"Using {sampling}", flush=True)
+    maker = Maker(model, split, targets, sampling, args.seed, estimator, tolerance)
+    tally = augment(maker, args.count, args.out, form, setup)
+    if estimator:
+        print(tally)
+    labels = "verified by the estimator" if estimator else "as requested, and not verified"
+    print(f"Wrote {args.count} synthetic images to {args.out}. Their labels are {labels}.")
