@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-cluster test-gpu speed lint
+.PHONY: demo test test-slow test-cluster test-gpu speed lint
 
 demo: .venv/installed
 	$(BIN)/python sample.py --w=4
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
+
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest -m slow
 
 test-cluster: .venv/installed-dev
 	$(BIN)/python -m pytest -m cluster

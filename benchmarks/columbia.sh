@@ -15,6 +15,9 @@ case $row in
   ours) training=(--config=columbia "${teacher[@]}") judge=judge ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 judge=judge ;;
   thesis-noise-only) training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 ;;
+  sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") judge=judge ;;
+  redirtrans-gan)
+    training=(--config=redirtrans_gan_demo --inversion="$out/inversion" "${teacher[@]}") judge=judge ;;
   offset) training=("${supervised[@]}" --config.diffusion.pose_offset=6) judge=judge ;;
   no-offset) training=("${supervised[@]}") judge=judge ;;
   short) training=("${supervised[@]}") ;;
@@ -41,6 +44,11 @@ estimator() {
 estimator $judge --config="$([ $judge = judge ] && echo estimator_resnet18 || echo estimator_small)"
 estimator teacher --config=estimator_small --config.seed=1 --config.model.width=12
 
-time xunet train "${training[@]}" --data="$out/data" --workdir="$out/$row"
+timed() { # adds the CPU seconds of a training to $row.seconds
+  local TIMEFORMAT='%U %S'
+  { time xunet train --data="$out/data" "$@" 2>&3; } 3>&2 2>>"$out/$row.seconds"
+}
+[ "$row" != redirtrans-gan ] || timed --config=inversion_demo "${teacher[@]}" --workdir="$out/inversion"
+timed "${training[@]}" --workdir="$out/$row"
 xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/$judge" \
   --out="$out/$row-results" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"

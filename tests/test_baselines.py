@@ -120,6 +120,7 @@ def test_the_gan_edits_only_its_rows_and_each_direction_by_its_own_weights():
 
 
 @pytest.mark.parametrize("name", ["sted", "redirtrans", "vecgan"])
+@pytest.mark.slow
 def test_a_baseline_trains_and_redirects(name, drawn, teacher, tmp_path, command):
     config = changed(f"{name}_demo", loss__estimator=teacher, **DENSE)
     xunet.train_and_evaluate(config, tmp_path / "run", drawn)
@@ -130,6 +131,7 @@ def test_a_baseline_trains_and_redirects(name, drawn, teacher, tmp_path, command
     assert "one pass. Leave w out" in command("sample", "--checkpoint=run", "--w=4", fails=True)
 
 
+@pytest.mark.slow
 def test_the_gan_trains_in_a_frozen_pair_and_leaves_it_unchanged(drawn, teacher, tmp_path):
     config = changed("inversion_demo", **RUN)
     config.model.update(PAIR)

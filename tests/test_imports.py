@@ -78,6 +78,7 @@ def test_a_bad_key_is_named(sted_arrays, key, value, fault):
         sted_import.convert(arrays, SOURCE)
 
 
+@pytest.mark.slow
 def test_deca_is_known_by_its_keys_and_exported(command, monkeypatch):
     model = abstract(lambda rngs: deca.Deca(rngs=rngs))
     assert count(model) == 25_848_108
@@ -91,6 +92,7 @@ def test_deca_is_known_by_its_keys_and_exported(command, monkeypatch):
     assert "method deca" in command("sample", "--checkpoint=deca", fails=True)
 
 
+@pytest.mark.slow
 def test_arcface():
     layers = renamed_layers(abstract(lambda rngs: arcface.ArcFace(rngs=rngs)), arcface.NAMES)
 
@@ -101,6 +103,7 @@ def test_arcface():
     agree(arcface.arcface_from_arrays(seeded(shapes_of(layers)), SOURCE), outputs)
 
 
+@pytest.mark.slow
 def test_e4e_and_stylegan():
     model = abstract(
         lambda rngs: nnx.Dict(

@@ -65,6 +65,7 @@ def test_stochastic_conditioning_draws_every_view_and_keeps_the_target():
     assert drawn.target_angles == 7
 
 
+@pytest.mark.slow
 def test_a_result_draws_on_the_other_photos_only_if_asked(drawn):
     config = tiny("3dim")
     card = describe(config, Mixture([Dataset(drawn)]), ["head"])
@@ -76,6 +77,7 @@ def test_a_result_draws_on_the_other_photos_only_if_asked(drawn):
         assert (with_b != with_c).any() == together
 
 
+@pytest.mark.slow
 def test_a_model_of_stored_cameras_needs_them(tmp_path):
     def with_camera(example):
         camera = geometry.camera(example.frame.angles[1])
@@ -105,6 +107,7 @@ def small_deca(tmp_path, monkeypatch):
     return weights
 
 
+@pytest.mark.slow
 def test_the_code_is_stored_trained_on_and_found_again(small_deca, command, drawn, tmp_path):
     command("prepare", "drawn", "--subjects=2", "--frames=2", "--deca=deca", "--out=coded")
     config = tiny("thesis_latent", loss__shape=1, **NOISE_ONLY)
