@@ -54,10 +54,15 @@ RULES: dict[str, Rule] = {
         lambda betas: len(betas) == 2 and all(not isinstance(b, str) and 0 <= b < 1 for b in betas),
     ),
     **{f"model.{n}": POSITIVE for n in ("patch", "channels", "blocks", "heads", "groups", "width")},
-    **{f"model.{n}": POSITIVE for n in ("growth", "layers", "appearance", "critic", "rows")},
+    **{
+        f"model.{n}": POSITIVE
+        for n in ("growth", "layers", "appearance", "critic", "rows", "output_size")
+    },
     "model.compression": ("above 0 and at most 1", lambda value: 0 < value <= 1),
     "model.norm": _one_of("instance", "layer"),
-    "optimiser.decay_every": POSITIVE,
+    "model.widths": _whole_numbers(1),
+    "model.depths": _whole_numbers(1),
+    **{f"optimiser.{n}": POSITIVE for n in ("decay", "decay_every", "critic_rate")},
     **{f"train.{n}": POSITIVE for n in ("steps", "epochs", "batch_size", "learning_rate", "keep")},
     **{
         f"train.{n}": POSITIVE

@@ -10,7 +10,7 @@ from xunet.configs import gazecapture
 
 
 def get_config() -> ConfigDict:
-    """Only sizes and the schedule change, the pixels stay raw, and an eye has no mirror."""
+    """Only sizes and the schedule change, and the pixels stay raw."""
     config = gazecapture.get_config()
     config.data.update(image_size=64, equalise=False)
     config.model.update(
@@ -22,7 +22,6 @@ def get_config() -> ConfigDict:
         attention_levels=(2,),
         heads=2,
         groups=8,
-        mirror=False,
         dtype="float32",
     )
     config.train.update(

@@ -27,7 +27,6 @@ def get_config() -> ConfigDict:
         dropout=0.0,
         source_channels=True,
         flow=True,
-        mirror=True,
     )
     config.diffusion.update(prediction="image", shift=-4.0, pose_offset=6.0)
     config.loss.update(norm="l1", eye_weight=16.0, fade=0.3, gaze=0.1, head=0.05, features=1.0)

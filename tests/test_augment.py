@@ -16,7 +16,7 @@ from test_evaluation import CARD, make_estimator, make_model, paint
 
 from xunet import geometry, images, registry
 from xunet.augment import formats, maker
-from xunet.augment.targets import EYE_REACH, Targets
+from xunet.augment.targets import Targets
 from xunet.data.shards import Dataset, write
 from xunet.redirector import Redirector
 from xunet.types import Example, Frames, Origin
@@ -133,10 +133,25 @@ def test_the_estimator_rejects_what_the_model_gets_wrong(augment):
 @given(st.floats(-70, 70), st.booleans())
 def test_no_target_is_out_of_range_or_of_the_eyes_reach(data, head_yaw, fill):
     targets = Targets(CARD, Dataset(data).split("train"), ["gaze"], fill, {})
-    sources = Frames(None, np.radians([[[0, 0], [0, head_yaw]]] * 20), None)
+    sources = np.radians([[[0, 0], [0, head_yaw]]] * 20)
     angles, found = targets.draw(sources, np.random.default_rng(0))
-    assert found.all() or abs(head_yaw) > 40
+    assert found.all() or abs(head_yaw) > 35
     assert (np.degrees(np.abs(angles[:, 0])) <= 20.001).all()
     assert (
-        geometry.angular_error(angles[found, 0], angles[found, 1]) <= EYE_REACH.max() + 0.01
+        geometry.angular_error(angles[found, 0], angles[found, 1])
+        <= geometry.EYE_REACH.max() + 0.01
     ).all()
+
+
+def test_the_head_turns_no_further_than_the_source_can_show(data):
+    targets = Targets(CARD, Dataset(data).split("train"), ["gaze", "head"], True, {})
+    angles, found = targets.draw(np.radians([[[0, 30]] * 2] * 50), np.random.default_rng(0))
+    assert found.all()
+    assert np.degrees(angles[:, 1, 1]).min() > 5
+
+
+def test_a_start_that_fails_does_not_block_the_next(augment):
+    assert "px are needed" in augment(
+        "--count=1", "--out=new", model=make_model(image_size=99), fails=True
+    )
+    assert "Wrote 1 " in augment("--count=1", "--out=new")

@@ -344,10 +344,13 @@ def test_a_correction_is_measured_against_the_inversion_alone(run, tmp_path):
     model = Redirector(dataclasses.replace(CARD, sampling={}), {}, invert, {})
     model.reader = make_estimator()
     protocol = dataclasses.replace(PROTOCOL, correct=True)
-    rows = run(tmp_path, w=[None], model=model, protocol=protocol, identity=Brightness())["rows"]
+    data = make_data(tmp_path / "data", head_known=lambda row: False)
+    given = {"model": model, "data": data, "protocol": protocol, "identity": Brightness()}
+    rows = run(tmp_path / "out", w=[None], draw=True, **given)["rows"]
     assert [row["label"] for row in rows[1:]] == ["Inversion alone", "fake"]
     alone, corrected = map(means, rows[1:])
-    assert alone["gaze_vs_reading"] > 5 > 0.5 > corrected["gaze_vs_reading"]
+    for name in ("gaze_vs_reading", "head_vs_reading"):
+        assert alone[name] > 5 > 0.5 > corrected[name]
     assert alone["identity"] == pytest.approx(corrected["identity_vs_inverted"], abs=0.3)
     assert alone["identity"] > 1 > corrected["identity"]
     with pytest.raises(InputError, match="nothing to correct"):

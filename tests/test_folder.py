@@ -208,7 +208,7 @@ def test_limits(root, monkeypatch, module, limit, message):
 def test_the_columbia_eyes():
     path = shared("data/columbia_eyes.zip")
     source = folder.read(path, note=pytest.fail)
-    frame, subject, split = next(source.examples)
+    frame, subject, split, _ = next(source.examples)
     assert (source.total, frame.pixels.shape, subject, split) == (
         8304,
         (64, 64, 3),

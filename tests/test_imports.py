@@ -89,7 +89,7 @@ def test_deca_is_known_by_its_keys_and_exported(command, monkeypatch):
     stored = registry.METHODS["deca"].restore(Path("deca"))
     agree(stored.built(), lambda model: {"deca": model(images(1, 224))})
     assert "no network that xunet knows" in command("import", "odd.pt", "--out=odd", fails=True)
-    assert "method deca" in command("sample", "--checkpoint=deca", fails=True)
+    assert "the deca network" in command("sample", "--checkpoint=deca", fails=True)
 
 
 @pytest.mark.slow

@@ -76,6 +76,17 @@ def test_a_raw_folder(command, tmp_path, kind, person, centre, split):
     assert_is_the_face(stored("out", split))
 
 
+def test_a_partial_download_is_used_and_a_missing_photo_named(command, tmp_path):
+    raw_folder(tmp_path, "00002", (250, 300))
+    with h5py.File("poses.h5", "a") as file:
+        file.copy("00002", "00003")
+        file["00003/file_name"][:] = [b"00003/a.png", b"00003/b.png"]
+    words = "prepare", "gazecapture", "raw", "--supplementary=poses.h5"
+    assert "no photos in raw (1)" in command(*words, "--out=out")
+    (tmp_path / "raw/00003").mkdir()
+    assert "raw/00003/a.png does not exist" in command(*words, "--out=no", fails=True)
+
+
 def test_a_supplementary_file_cannot_name_a_photo_elsewhere(command, tmp_path):
     raw_folder(tmp_path, "00002", (250, 300), names=("../../secret.png", "b.png"))
     words = "prepare", "gazecapture", "raw", "--supplementary=poses.h5", "--out=out"
@@ -117,7 +128,12 @@ def test_gazenerf(command, tmp_path):
         "c2w_Tvec": np.array([0, 1, 6.2]),
         "inmat": geometry.pinhole(1600, 256),
     }
-    for name in ("xgaze_subject0003.h5", "gaze_capture_subject00002.h5", "other.h5"):
+    for name in (
+        "xgaze_subject0003.h5",
+        "gaze_capture_subject00002.h5",
+        "other.h5",
+        "mpii_subject0001.h5",
+    ):
         save(tmp_path / name, **{key: [value, 0 * value] for key, value in row.items()})
     assert "never filled (1)" in command("prepare", "xgaze", "xgaze_subject0003.h5", "--out=out")
     assert_is_the_face(frames := stored("out"))
@@ -126,6 +142,8 @@ def test_gazenerf(command, tmp_path):
     np.testing.assert_allclose(128 * intrinsics[0], (500 * 680 / 600, 0, 64.5), atol=1e-3)
     command("prepare", "xgaze", "gaze_capture_subject00002.h5", "--out=unsound")
     assert stored("unsound").known.tolist() == [[False, True]]
+    command("prepare", "xgaze", "mpii_subject0001.h5", "--out=mpii")
+    assert list(Dataset("mpii").splits) == ["test"]
     assert "Begin its name" in command("prepare", "xgaze", "other.h5", "--out=no", fails=True)
 
 

@@ -16,6 +16,7 @@ from xunet.types import CROP_SIZES, Angles, Array
 FACE_SIZE = CROP_SIZES["face"]  # ST-ED's normalised camera: pixels across,
 FOCAL_LENGTH = 500.0  # focal length in those pixels,
 DISTANCE = 600.0  # and millimetres to the head's origin.
+EYE_REACH = np.radians([25, 35])  # the half-axes of the ellipse of turns that an eye can make
 
 Depth = Callable[[Array, Array], Array]
 """A surface z(x, y) in the head's frame."""
@@ -93,10 +94,10 @@ def pinhole(focal: float, centre: float, xp: Any = np) -> Array:
     return xp.asarray([[focal, 0, centre], [0, focal, centre], [0, 0, 1]])
 
 
-def within_reach(gaze: Angles, head: Angles, reach: Angles) -> Array:
-    """Whether the eye's turn in the head lies inside the ellipse with the half-axes `reach`."""
+def within_reach(gaze: Angles, head: Angles) -> Array:
+    """Whether an eye can make this turn in the head."""
     in_head = angles_of((direction(gaze)[..., None, :] @ head_rotation(head))[..., 0, :])
-    return _xp(gaze).linalg.vector_norm(in_head / reach, axis=-1) <= 1
+    return _xp(gaze).linalg.vector_norm(in_head / EYE_REACH, axis=-1) <= 1
 
 
 def mean_depth(x: Array, y: Array) -> Array:

@@ -205,7 +205,7 @@ class Redirector:
             code=self._code(pixels),
             cameras=self._cameras(cameras, len(pixels)),
         )
-        if together and (self.takes_cameras or sampling == ONE_PASS):
+        if together and sampling == ONE_PASS:
             raise InputError("This model cannot draw on several images. Leave together out.")
         views = devices.on_every_device(request) if together else None
         examples = (request, np.arange(len(pixels)) * (not same_noise))

@@ -57,9 +57,8 @@ def load(checkpoint: Location) -> Redirector:
     directory = locate(checkpoint)
     method = _method(Card.read(directory).method)
     if not isinstance(model := method.load(directory), Redirector):
-        raise InputError(
-            f"{checkpoint} holds the method {method.name}. Name a model that redirects."
-        )
+        what = "an estimator" if isinstance(model, Estimator) else f"the {method.name} network"
+        raise InputError(f"{checkpoint} is {what}. Name a model that redirects.")
     return model
 
 

@@ -27,6 +27,8 @@ def _plain(name: str) -> str:
 def inside(root: Path, member: str, name: str) -> Path:
     """The file at `member` from the resolved folder `root`. `name` is what messages call it."""
     file = (root / member).resolve()
+    if file.is_relative_to(root) and not file.exists():
+        raise InputError(f"{name} does not exist. Copy the file in.")
     if not (file.is_relative_to(root) and file.is_file()):
         raise InputError(f"{name} does not lead to a file inside the folder. Copy the file in.")
     return file

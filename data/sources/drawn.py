@@ -15,7 +15,6 @@ FRAMES = 8
 
 HEAD_RANGE = np.radians([15, 25])  # (pitch, yaw), either way
 GAZE_RANGE = np.radians([20, 30])
-EYE_RANGE = np.radians([25, 35])  # the half-axes of the ellipse of turns that an eye can make
 GLANCE = np.radians(4)  # the spread of a gaze that stays near the head's direction
 AT_CAMERA = 0.15  # shares of the frames; the other gazes are uniform
 NEAR_HEAD = 0.2
@@ -52,7 +51,7 @@ def random_gaze(rng: np.random.Generator, head: Angles) -> Angles:
     while True:
         near_head = kind < AT_CAMERA + NEAR_HEAD
         gaze = rng.normal(head, GLANCE) if near_head else rng.uniform(-GAZE_RANGE, GAZE_RANGE)
-        if np.all(abs(gaze) <= GAZE_RANGE) and geometry.within_reach(gaze, head, EYE_RANGE):
+        if np.all(abs(gaze) <= GAZE_RANGE) and geometry.within_reach(gaze, head):
             return gaze
 
 

@@ -56,12 +56,24 @@ def read(root: Path, supplementary: Path | None, kind: str, crop: str, *, note: 
             f"The raw folder {root} has no poses. Get {FILES[kind]} from {ADDRESS}, "
             "and give --supplementary=FILE."
         )
+    counts, resolved = {}, root.resolve()
     with hdf5.opened(path, FILES[kind]) as file:
-        counts = {person: len(_rows(file, person, path)) for person in sorted(file)}
-    splits, total = splits_of(list(counts), path, note), sum(counts.values())
+        for person in sorted(file):
+            rows = _rows(file, person, path)
+            if rows and (root / rows[0].name.partition("/")[0]).exists():
+                counts[person] = len(
+                    [inside(resolved, row.name, f"{root}/{row.name}") for row in rows]
+                )
+        if not counts:
+            raise InputError(
+                f"{root} holds none of the photos that {path} lists. Name their folder."
+            )
+        if absent := len(file) - len(counts):
+            note(f"Left out the people who have no photos in {root} ({absent:,}).")
+    splits, total = splits_of(list(counts), path, note, kind), sum(counts.values())
 
     def photos() -> Iterator[tuple[str, Example, Array]]:
-        at_edge, resolved = 0, root.resolve()
+        at_edge = 0
         for person, split in splits.items():
             with hdf5.opened(path, FILES[kind]) as file:
                 rows = _rows(file, person, path)
@@ -74,6 +86,10 @@ def read(root: Path, supplementary: Path | None, kind: str, crop: str, *, note: 
                 warp, labels = normalised(row)
                 pixels = _undistorted(pixels, row, recentre=person.startswith("p"))
                 yield name, Example(Frames(pixels, labels, np.ones(2, bool)), person, split), warp
+        if at_edge == total:
+            raise InputError(
+                f"By {path}, every face leaves its photo. Use the photos at full size."
+            )
         if at_edge:
             note(f"Left out the photos whose face leaves the frame ({at_edge:,}), as ST-ED does.")
 

@@ -17,22 +17,26 @@ from xunet.types import Example, Frames
 
 FACE_SHAPE = (FACE_SIZE, FACE_SIZE, 3)
 FAZE_SHAPE = (64, 256, 3)
-WANTED = "ST-ED's GazeCapture.h5"
+WANTED = "ST-ED's GazeCapture.h5 or MPIIGaze.h5"
 REMAKE = "Make it with faze_preprocess's create_hdf_files_for_sted.py."
 
 
-def read(path: Path, *, note: Note) -> Source:
+def read(path: Path, kind: str = "gazecapture", *, note: Note) -> Source:
     """Checks every person's shapes and labels first, and then yields the pixels unchanged."""
     with hdf5.opened(path, WANTED) as file:
         counts = {person: len(_angles(file, person, path)) for person in sorted(file)}
     if not any(counts.values()):
         raise InputError(f"{path} holds no images. {REMAKE}")
-    return Source(_examples(path, splits_of(list(counts), path, note)), sum(counts.values()))
+    return Source(_examples(path, splits_of(list(counts), path, note, kind)), sum(counts.values()))
 
 
 def _angles(file: h5py.File, person: str, path: Path) -> NDArray[np.float32]:
     """One person's [N, 2, 2] angles, once the group has proved to be ST-ED's."""
     group = file[person]
+    if isinstance(group, h5py.Group) and "3d_gaze_target" in group:
+        raise InputError(
+            f"{path} holds poses only. Name the raw folder, with --supplementary={path}."
+        )
     for key in ("pixels", "labels"):
         if not (isinstance(group, h5py.Group) and isinstance(group.get(key), h5py.Dataset)):
             raise InputError(f"{path} has no {person}/{key}, so it is not ST-ED's file. {REMAKE}")
@@ -57,8 +61,10 @@ def _angles(file: h5py.File, person: str, path: Path) -> NDArray[np.float32]:
     return hdf5.radians(labels[:, :4], f"{path}: {person}/labels").reshape(-1, 2, 2)
 
 
-def splits_of(people: list[str], path: Path, note: Note) -> dict[str, str]:
+def splits_of(people: list[str], path: Path, note: Note, kind: str) -> dict[str, str]:
     """The split of each person of GazeCapture or MPIIFaceGaze."""
+    if kind == "mpii":
+        return dict.fromkeys(people, "test")
     if all(re.fullmatch(r"p[0-9]{2}", person) for person in people):
         note(f"{path} names its people as MPIIFaceGaze does, so all are in test, as in ST-ED.")
         return dict.fromkeys(people, "test")

@@ -1,5 +1,6 @@
 """ETH-XGaze's and GazeNeRF's HDF5 files, one for each person, brought to ST-ED's scale."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +38,7 @@ class Person(NamedTuple):
 
 
 def read(path: Path, *, note: Note) -> Source:
-    """People with a gaze are split by their names, since the official test people have none."""
+    """Checks every file's labels first."""
     found = (file for file in path.rglob("*") if file.suffix.lower() in (".h5", ".hdf5"))
     files = (
         sorted(file for file in found if not file.name.startswith(".")) if path.is_dir() else [path]
@@ -47,15 +48,30 @@ def read(path: Path, *, note: Note) -> Source:
     people = [_person(file) for file in files]
     if len({person.cameras is None for person in people}) > 1:
         raise InputError(f"Only some files in {path} have cameras. Prepare the two kinds apart.")
-    splits = split_by_subject(p.path.stem for p in people if p.known[GAZE])
-    for person in people:
-        name = person.path.stem
-        if name.startswith("gaze_capture_"):
-            splits[name] = official_split(name[-5:])
-        splits.setdefault(name, "test")
+    splits = _splits(people)
     if gazeless := sum(not person.known[GAZE] for person in people):
         note(f"The gaze is withheld or unsound in some files ({gazeless}), and marked unknown.")
     return Source(_examples(people, splits, note), sum(len(p.angles) for p in people))
+
+
+def _splits(people: list[Person]) -> dict[str, str]:
+    """By the bare number, so that one person has one split whichever program made the file."""
+    splits, numbers = {}, {}
+    for path, _, _, known, _ in people:
+        name = path.stem.lower()
+        number = re.sub(r"^.*subject", "", name)
+        if name.startswith("gaze_capture_"):
+            if not re.fullmatch("[0-9]{5}", number):
+                raise InputError(
+                    f"The split of {path} goes by its name. End that in subject00002.h5."
+                )
+            splits[path.stem] = official_split(number)
+        elif name.startswith("mpii_") or path.parent.name.startswith("test") or not known[GAZE]:
+            splits[path.stem] = "test"
+        else:
+            numbers[path.stem] = number
+    by_number = split_by_subject(numbers.values())
+    return {name: by_number[number] for name, number in numbers.items()} | splits
 
 
 def _normalising_camera(file: h5py.File, path: Path) -> tuple[int, int, int]:

@@ -67,8 +67,8 @@ def _append(group: h5py.Group, key: str, value: Any) -> None:
     if key not in group:
         shape = np.shape(value)
         dtype = h5py.string_dtype() if isinstance(value, str) else np.asarray(value).dtype
-        chunks = (1 if key == "pixels" else 64, *shape)
-        group.create_dataset(key, (0, *shape), dtype, maxshape=(None, *shape), chunks=chunks)
+        layout = {"chunks": (1, *shape), "compression": "lzf"} if key == "pixels" else {}
+        group.create_dataset(key, (0, *shape), dtype, maxshape=(None, *shape), **layout)
     column = group[key]
     column.resize(len(column) + 1, axis=0)
     column[-1] = value

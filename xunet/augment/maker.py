@@ -47,19 +47,19 @@ class Maker:
         controlled = np.isin(DIRECTIONS, self.model.controls)
         if self.model.reader and (unread := controlled & ~sources.known).any():
             own[unread] = self.model.reader.read(sources.pixels)[unread]
-        angles, found = self.targets.draw(sources._replace(angles=np.radians(own)), rng)
+        angles, found = self.targets.draw(np.radians(own), rng)
         asked = np.degrees(angles)
         request: dict[str, Any] = {DIRECTIONS[i]: asked[:, i] for i in turned}
         request |= {f"source_{DIRECTIONS[i]}": own[:, i] for i in np.flatnonzero(controlled)}
         request |= dataclasses.asdict(self.sampling) | {"seed": int(rng.integers(2**32))}
         pixels = self.model.redirect(sources.pixels, **request)
-        kept = np.ones(CHUNK, bool)
-        if self.estimator:
+        known, kept = controlled & sources.known, np.ones(CHUNK, bool)
+        known[:, turned] = True
+        if self.estimator:  # no label goes out as verified unless it was
+            known &= np.isin(DIRECTIONS, list(self.estimator.card.ranges))
             errors = degrees_between(self.estimator.read(pixels, self.model.equalised), asked)
-            kept = (errors[:, turned] <= self.tolerance).all(1)
+            kept = ((errors <= self.tolerance) | ~known).all(1)
         if self.model.equalised:
             pixels = np.array(list(map(images.unequalise, pixels, sources.pixels)))
-        known = controlled & sources.known
-        known[:, turned] = True
         chunk = {"rows": rows, "pixels": pixels, "angles": angles, "known": known, "kept": kept}
         return {name: values[found] for name, values in chunk.items()}

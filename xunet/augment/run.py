@@ -62,10 +62,17 @@ def augment(maker: Maker, count: int, out: Path, form: str, setup: dict[str, Any
             "ST-ED's file holds 128 px faces, which this model does not make. Change --format."
         )
     require_unused(out)
+    if out.is_dir() and (form == "hdf5" or out.samefile(".")):
+        raise InputError(f"{out} cannot be replaced by the result. Name a new path inside it.")
     work = out.resolve().with_name(f"{out.resolve().name}.unfinished")
     setup = setup | {"sampling": dataclasses.asdict(maker.sampling), "seed": maker.seed}
     with resumable(work, setup, "an augmentation"):
-        parts, tally = _make(maker, count, work)
+        try:
+            parts, tally = _make(maker, count, work)
+        except InputError:
+            if not any(work.glob("*.npz")):
+                shutil.rmtree(work)
+            raise
         FORMATS[form](itertools.islice(_examples(maker, parts), count), out, card.crop, count)
         shutil.rmtree(work)
     return tally
@@ -77,7 +84,8 @@ def _make(maker: Maker, count: int, work: Path) -> tuple[list[Path], Tally]:
     with tqdm(desc="Augmenting", total=count, unit=" images", disable=None) as bar:
         while tally.kept < count:
             if len(parts) >= TRIAL and tally.kept < LEAST_KEPT * CHUNK * len(parts):
-                shutil.rmtree(work)
+                for part in parts:
+                    part.unlink()
                 raise InputError(_hopeless(tally))
             if not (part := work / f"{len(parts):07d}.npz").exists():
                 write_arrays(part, maker(len(parts)))
@@ -92,7 +100,7 @@ def _hopeless(tally: Tally) -> str:
         return "The estimator rejects nearly every image. Raise --tolerance, or narrow the range."
     return (
         "Hardly any target lies within both the trained range and the eye's reach. "
-        "Give --targets=range, or use data whose heads are turned less."
+        "Widen the range, or use data whose heads are turned less."
     )
 
 

@@ -7,9 +7,10 @@ from xunet.card import Card
 from xunet.data.pairs import usable_rows
 from xunet.data.shards import Split
 from xunet.errors import InputError
-from xunet.types import DIRECTIONS, GAZE, HEAD, Angles, Array, Frames
+from xunet.types import DIRECTIONS, GAZE, HEAD, Angles, Array
 
-EYE_REACH = np.radians([30, 40])  # the half-axes of the ellipse of turns that an eye can make
+MOST_HEAD_TURN = np.radians(25)  # a larger one would show what the source hides
+NEIGHBOURS = 8  # labels among which the one that best suits a direction that stays is taken
 TRIES = 100  # for each source, to find a target that is allowed
 
 
@@ -33,26 +34,33 @@ class Targets:
                     f"{np.round(card.ranges[name]).tolist()} degrees. Narrow it."
                 )
         self.low, self.high = np.moveaxis(np.radians(bounds), -1, 0)
-        self.labels = None if fill else _labels(split, turn)[:, self.turned]
+        self.labels = None if fill else _labels(split, turn)
         if self.labels is not None:  # Scott's rule
             self.bandwidth = self.labels.std(0) * len(self.labels) ** (-1 / (self.low.size + 4))
 
-    def _proposals(self, count: int, rng: np.random.Generator) -> Angles:
+    def _proposals(self, sources: Angles, rng: np.random.Generator) -> Angles:
+        count = len(sources)
         if self.labels is None:
             return rng.uniform(self.low, self.high, (count, *self.low.shape))
-        return rng.normal(rng.choice(self.labels, count), self.bandwidth)
+        offered = rng.choice(self.labels, (count, NEIGHBOURS))
+        gaps = np.delete(offered - sources[:, None], self.turned, axis=2)
+        chosen = offered[np.arange(count), (gaps**2).sum((2, 3)).argmin(1)]
+        return rng.normal(chosen, self.bandwidth)[:, self.turned]
 
-    def draw(self, sources: Frames, rng: np.random.Generator) -> tuple[Angles, Array]:
-        """Angles [N, 2, 2], and for which sources any were found. An unknown head is frontal."""
-        angles, found = sources.angles.astype(np.float64), np.zeros(len(sources.angles), bool)
+    def draw(self, sources: Angles, rng: np.random.Generator) -> tuple[Angles, Array]:
+        """Angles [N, 2, 2] like those of the `sources`, and for which of them any were found."""
+        angles, found = sources.astype(np.float64), np.zeros(len(sources), bool)
         for _ in range(TRIES):
             if not len(rows := np.flatnonzero(~found)):
                 break
-            proposed = self._proposals(len(rows), rng)
+            proposed = self._proposals(sources[rows], rng)
             angles[rows[:, None], self.turned] = proposed.clip(self.low, self.high)
-            allowed = ((self.low - 1e-4 <= proposed) & (proposed <= self.high + 1e-4)).all((1, 2))
-            reached = geometry.within_reach(angles[rows, GAZE], angles[rows, HEAD], EYE_REACH)
-            found[rows] = allowed & reached
+            gaze, head = angles[rows, GAZE], angles[rows, HEAD]
+            found[rows] = (
+                ((self.low - 1e-4 <= proposed) & (proposed <= self.high + 1e-4)).all((1, 2))
+                & geometry.within_reach(gaze, head)
+                & (geometry.angular_error(head, sources[rows, HEAD]) <= MOST_HEAD_TURN)
+            )
         return angles, found
 
 

@@ -44,6 +44,11 @@ def wrap(card: Card, model: Baseline, weights: Tree) -> Redirector:
 
 def _task(config: ConfigDict, data: Mixture, make: Callable[[], Baseline]) -> Task:
     """The critic moves first, and then the rest learns against it."""
+    compares = config.method.startswith("redirtrans") and config.loss.embedding
+    if compares and config.train.batch_size < 2 * config.train.accumulate:
+        raise InputError(
+            "The embedding loss needs 2 examples a pass. Raise config.train.batch_size."
+        )
     supervisors, settings = Supervisors(config, data.first), config.optimiser.to_dict()
     objective, critic_rate = Objective(config, data.crop, supervisors), settings.pop("critic_rate")
     in_critic, frozen = nnx.PathContains("critic"), nnx.PathContains("inversion")
@@ -78,7 +83,9 @@ def _gan_task(config: ConfigDict, data: Mixture) -> Task:
         )
     sizes = stored.card.config["model"] | {"checksum": stored.card.checksum}
     config = ConfigDict(config.to_dict() | {"inversion": sizes})
-    return _task(config, data, lambda: ReDirTransGan(config, nnx.Rngs(config.seed), stored.built()))
+    task = _task(config, data, lambda: ReDirTransGan(config, nnx.Rngs(config.seed), stored.built()))
+    taught_by = [*task.card.supervised_by, *stored.card.supervised_by]
+    return dataclasses.replace(task, card=dataclasses.replace(task.card, supervised_by=taught_by))
 
 
 BASELINES = (

@@ -127,7 +127,7 @@ def _gazecapture(args: argparse.Namespace, notes: list[str]) -> "Source":
         raise InputError(
             f"--supplementary and --crop need the raw folder, which {args.source} is not."
         )
-    return gazecapture.read(args.source, note=notes.append)
+    return gazecapture.read(args.source, args.kind, note=notes.append)
 
 
 def _xgaze(args: argparse.Namespace, notes: list[str]) -> "Source":

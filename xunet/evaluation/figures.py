@@ -20,12 +20,15 @@ Scored = Sequence[tuple[Record, Scores]]
 """Each row of the results with its scores: the real targets, the copy, and then the model."""
 
 
-def write_sheet(path: Path, rows: Scored, directions: Sequence[str]) -> None:
+def write_sheet(
+    path: Path, rows: Scored, directions: Sequence[str], inverted: bool = False
+) -> None:
     """For the first pairs: the source, each of the model's pictures, and the target."""
     (_, real), (_, copy), *generated = rows
     columns = [copy, *(scores for _, scores in generated), real]
     cells = np.stack([scores["pictures"] for scores in columns], axis=1)
-    headings = ["source", *(row["label"].replace(", ", "\n") for row, _ in generated), "target"]
+    first = "inversion" if inverted else "source"
+    headings = [first, *(row["label"].replace(", ", "\n") for row, _ in generated), "target"]
     turns = {name: copy[f"{name}_turn"] for name in directions}
     captions = [
         "\n".join(f"{name} turn {t[pair]:.0f}°" for name, t in turns.items() if t[pair] >= 0)

@@ -38,10 +38,9 @@ def evaluate(
         )
     split = data.split(protocol.split)
     judge.require_compatible(model.card, estimator.card, data, names)
-    left_out = judge.left_out(estimator.card, split, names)
+    left_out = {} if protocol.correct else judge.left_out(estimator.card, split, names)
     directions = [name for name in DIRECTIONS if name not in left_out]
-    for name in directions:
-        judge.require_trained(estimator, name, split, model.card, names)
+    judge.require_reader_of(directions, estimator, split, model.card, names)
     scorer = Scorer(model, estimator, split, protocol, directions, identity)
     not_measured = left_out | scorer.metrics.missing
     setup = results.describe(scorer, data, names, not_measured)
@@ -52,7 +51,7 @@ def evaluate(
         write_text(out / "results.json", json.dumps(record, indent=2, allow_nan=False))
         write_text(out / "results.md", tables.markdown(record))
         write_text(out / "results.tex", tables.latex(record))
-        figures.write_sheet(out / "samples.png", rows, directions)
+        figures.write_sheet(out / "samples.png", rows, directions, protocol.correct)
         figures.write_plot(out / "error_by_turn.png", rows, directions)
     return record
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xunet.data.pairs import fixed_pairs, load
+from xunet.data.pairs import fixed_pairs, load, take_turns
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
 from xunet.evaluation.judge import degrees_between
@@ -38,13 +38,17 @@ class Scorer:
     ) -> None:
         """Only `directions` are measured."""
         self.model, self.estimator, self.split, self.seed = model, estimator, split, protocol.seed
-        self.sources, self.targets = fixed_pairs(split, protocol.pairs, self.seed, model.controls)
         self.identity, self.correct = identity, protocol.correct
         if self.correct:
-            self.targets = self.sources
+            rows = take_turns(split.subjects, np.random.default_rng(self.seed))[: protocol.pairs]
+            self.sources, self.targets = rows, rows
+        else:
+            self.sources, self.targets = fixed_pairs(
+                split, protocol.pairs, self.seed, model.controls
+            )
         self.directions = {name: DIRECTIONS.index(name) for name in directions}
         self.leaks = [(a, b) for a in model.controls for b in directions if a != b]
-        if model.takes_cameras:  # no camera goes with a perturbed angle
+        if model.takes_cameras or self.correct:  # neither has an angle to perturb
             self.leaks = []
         self.leakage_pairs = min(protocol.leakage_pairs, len(self.sources)) if self.leaks else 0
         self.chunks = range(0, len(self.sources), CHUNK)
@@ -84,7 +88,11 @@ class Scorer:
         options = dataclasses.asdict(sampling) | {"seed": int(rng.integers(2**32))}
         target = self._frames(self.targets[start : start + CHUNK])
         source = self._raw(self.sources[start : start + CHUNK])
-        pixels = self.model.redirect_pairs(source, target, **options)
+        asked = target
+        if self.correct:  # an image without a label is turned to the estimator's reading of it
+            read = np.radians(real["readings"])
+            asked = target._replace(angles=np.where(target.known[..., None], target.angles, read))
+        pixels = self.model.redirect_pairs(source, asked, **options)
         scores = self._score(pixels, target, real) | _shown(start, pixels)
         if self.identity and sampling == ONE_PASS:
             inverted = self._reconstruction(self.targets[start : start + CHUNK])

@@ -16,6 +16,8 @@ def _meaning(card: Card) -> dict[str, object]:
     fields = {f"model.{k}": v for k, v in card.config["model"].items() if k not in FREE}
     fields |= {"data.image_size": card.image_size, "data.equalise": card.equalised}
     fields["diffusion.prediction"] = card.config.get("diffusion", {}).get("prediction")
+    fields["frozen.inversion"] = card.config.get("inversion", {}).get("checksum")
+    fields["frozen.deca"] = card.trained_on.get("extras", {}).get("code")
     return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
 
 

@@ -65,8 +65,8 @@ def pair_task(
     )
     stream()  # refuses data that does not fit, before anything is written
     card = describe(config, data, controls, supervisors.marks)
-    if extras:
-        card = dataclasses.replace(card, trained_on=card.trained_on | {"extras": list(extras)})
+    if made_by := {name: data.first.extras[name] for name in extras}:
+        card = dataclasses.replace(card, trained_on=card.trained_on | {"extras": made_by})
     return Task(
         card,
         model,

@@ -25,6 +25,8 @@ class Supervisors:
                 if data.crop == "eye":
                     raise InputError(f"An eye crop shows no {term}. Set config.loss.{term}=0.")
                 stored[method.name] = outside.require(method, config.frozen[method.name])
+            elif config.frozen.get(method.name) and not _codes_with(config, method.name):
+                raise InputError(f"--{method.name} would go unused. Set config.loss.{term}.")
         self.marks = [mark for s in stored.values() for mark in (s.card.checksum, s.card.lineage)]
         """What a card records of them."""
         networks: dict[str, nnx.Module] = {name: s.built() for name, s in stored.items()}
@@ -35,6 +37,10 @@ class Supervisors:
 
     def __call__(self, weights: Tree) -> dict[str, Any]:
         return {name: build(weights[name]) for name, build in self._builders.items()}
+
+
+def _codes_with(config: ConfigDict, name: str) -> bool:
+    return name == outside.DECA.name and config.model.latent != "none"
 
 
 def _estimator(config: ConfigDict, data: Dataset) -> Stored | None:

@@ -22,7 +22,9 @@ def _any_view(request: Request, keys: Array) -> Request:
     views = request.views
     drawn = jax.vmap(lambda key: jax.random.randint(key, (), 0, len(views.source)))(keys)
     view = jax.tree.map(lambda x: x[drawn], views)
-    return request._replace(source=view.source, source_angles=view.source_angles, code=view.code)
+    if view.cameras is not None:
+        view = view._replace(cameras=view.cameras.at[:, 1].set(request.cameras[:, 1]))
+    return view._replace(target_angles=request.target_angles)
 
 
 def generate(

@@ -31,7 +31,8 @@ def turn_head(faces: Images, source_head: Angles, target_head: Angles, *, mirror
 
 def _detail(places: Array) -> Array:
     """The source's columns per column of the result, [B, H, W, 1]."""
-    return jnp.maximum(smooth(jnp.gradient(places[..., :1], axis=2), places.shape[1] // 16), 0.1)
+    slopes = jnp.gradient(places[..., :1], axis=2)
+    return jnp.maximum(smooth(slopes, max(places.shape[1] // 16, 1)), 0.1)
 
 
 def move(images: Images, flow: Array) -> Images:
