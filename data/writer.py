@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +124,12 @@ class _SplitLog:
         )
 
 
+def _record(example: Example) -> dict[str, Any]:
+    (pixels, angles, known, *_), subject, _, origin = example
+    record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
+    return record | _extras(example) | ({"synthetic": True, **origin._asdict()} if origin else {})
+
+
 def _write_shards(
     examples: Iterator[Example], directory: Path, first: Example
 ) -> dict[str, _SplitLog]:
@@ -132,19 +139,25 @@ def _write_shards(
     )
     writer = _tfds_writer(directory, first, rows_per_shard)
     logs: dict[str, _SplitLog] = {}
-    while chunk := list(itertools.islice(examples, rows_per_call)):
-        records: dict[str, list[dict[str, Any]]] = {}
-        for example in chunk:
-            (pixels, angles, known, *_), subject, split, origin = example
-            if split not in logs:  # only now, since TFDS cannot read an empty split
-                logs[split] = _SplitLog(rows_per_shard)
-                writer.initialize_splits([split])
-            logs[split].add(example)
-            record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
-            record |= {"synthetic": True, **origin._asdict()} if origin else {}
-            records.setdefault(split, []).append(record | _extras(example))
+
+    def store(records: dict[str, list[dict[str, Any]]], new_splits: list[str]) -> None:
         with _as_os_error():
+            writer.initialize_splits(new_splits)  # only now, since TFDS cannot read an empty split
             writer.add_examples(records)
+
+    with ThreadPoolExecutor(1) as thread:  # one chunk is compressed while the next is read
+        stored = thread.submit(lambda: None)
+        while chunk := list(itertools.islice(examples, rows_per_call)):
+            records: dict[str, list[dict[str, Any]]] = {}
+            begun = len(logs)
+            for example in chunk:
+                if example.split not in logs:
+                    logs[example.split] = _SplitLog(rows_per_shard)
+                logs[example.split].add(example)
+                records.setdefault(example.split, []).append(_record(example))
+            stored.result()
+            stored = thread.submit(store, records, list(logs)[begun:])
+        stored.result()
     with _as_os_error():
         writer.close_all()
     return {name: logs[name] for name in SPLITS if name in logs}
