@@ -7,7 +7,6 @@ POINTING is a zip of Pointing'04 photos with a labels.csv, and PHOTOS a folder o
 import argparse
 import csv
 import io
-import itertools
 import warnings
 import zipfile
 from pathlib import Path
@@ -27,6 +26,7 @@ from xunet.types import GAZE, HEAD, Angles, Pixels
 
 AROUND_EYE = np.s_[:, 16:48, 6:58]
 AHEAD = np.zeros(2)
+COMPASS = {"up": (10, 0), "down": (-10, 0), "left": (0, 15), "right": (0, -15)}
 EYE_IN_FACE = 37  # pixels of a face crop that an eye crop covers
 
 
@@ -43,7 +43,7 @@ def gain(turn: Angles, real_turn: Angles, asked: Angles) -> str:
 
 def score_eyes(args: argparse.Namespace) -> None:
     """Every image with the head facing forward is turned to the gaze of another of that eye."""
-    model, judge = xunet.load(args.eyes), xunet.load_estimator(args.judge)
+    model, judge = args.eyes, xunet.load_estimator(args.judge)
     split, rng = Dataset(args.data).split(args.split), np.random.default_rng(0)
     rows = np.flatnonzero(~split.angles[:, HEAD].any(1))
     pixels, subjects = split.read(rows).pixels, split.subjects[rows]
@@ -76,7 +76,7 @@ class Judge:
 
 def score_pointing(args: argparse.Namespace, judge: Judge) -> None:
     """Turns between the frontal photo of each sitting and those at 15° and 30° on one axis."""
-    face, eyes = xunet.load(args.face), xunet.load(args.eyes)
+    face, eyes = args.face, args.eyes
     archive, photos = zipfile.ZipFile(args.pointing), {}
     for row in csv.DictReader(archive.read("labels.csv").decode().splitlines()):
         marker = float(row["head_pitch"]), float(row["head_yaw"])
@@ -111,7 +111,7 @@ def score_pointing(args: argparse.Namespace, judge: Judge) -> None:
 
 def score_face_gaze(args: argparse.Namespace, judge: Judge) -> None:
     """Frontal photos are turned across Columbia's range, and compared with its real turns."""
-    model, split = xunet.load(args.face), Dataset(args.data).split(args.split)
+    split = Dataset(args.data).split(args.split)
     rows = np.flatnonzero(~split.angles[:, HEAD].any(1))
     small = images.resize(split.read(rows).pixels, EYE_IN_FACE)
     real = judge.eyes.read(
@@ -119,16 +119,25 @@ def score_face_gaze(args: argparse.Namespace, judge: Judge) -> None:
     )
     labels = np.degrees(split.angles[rows, GAZE])
     slope = (real[:, GAZE] * labels).sum(0) / (labels**2).sum(0)
-    paths, asked = sorted(args.photos.glob("*.jpg")), np.array([(10, 0), (0, 15)])
-    turns = []
-    for path, gaze in itertools.product(paths, asked):
-        editors = (
-            Editor(model, head=AHEAD, gaze=end, finder=judge.finder) for end in (gaze, -gaze)
+    photos = [images.read(path) for path in sorted(args.photos.glob("*.jpg"))]
+    print(f"{len(photos)} photos, turned 10° in pitch and 15° in yaw. The share of a real turn:")
+    for name, model, head in (("face", args.face, AHEAD), ("eyes", args.eyes, None)):
+        read = np.array(
+            [
+                [
+                    judge(Editor(model, head=head, gaze=gaze, finder=judge.finder).edit(photo))[
+                        GAZE
+                    ]
+                    for photo in photos
+                ]
+                for gaze in (AHEAD, *COMPASS.values())
+            ]
+        ).mean(1)
+        shares = (
+            f"{way} {(end - read[0]) @ gaze / (slope * gaze @ gaze):.2f}"
+            for (way, gaze), end in zip(COMPASS.items(), read[1:], strict=True)
         )
-        high, low = (judge(editor.edit(images.read(path)))[GAZE] for editor in editors)
-        turns.append((high - low) / 2)
-    asked = np.tile(asked, (len(paths), 1))
-    print(f"face, {len(paths)} photos: the gaze {gain(np.array(turns), slope * asked, asked)}")
+        print(f"  {name}: {', '.join(shares)}. A level gaze reads {read[0, 0]:.1f}° of pitch.")
 
 
 def main() -> None:
@@ -142,6 +151,7 @@ def main() -> None:
     args = parser.parse_args()
     runtime.configure()
     warnings.simplefilter("ignore")
+    args.face, args.eyes = xunet.load(args.face), xunet.load(args.eyes)
     score_eyes(args)
     judge = Judge(args.judge)
     score_face_gaze(args, judge)
