@@ -17,7 +17,8 @@ import numpy as np
 import xunet
 from xunet import geometry, images
 from xunet.cli import runtime
-from xunet.data.shards import Dataset
+from xunet.data.shards import Dataset, Split
+from xunet.estimator import Estimator
 from xunet.faces import align
 from xunet.faces.landmarks import Finder
 from xunet.photo import Editor
@@ -41,23 +42,59 @@ def gain(turn: Angles, real_turn: Angles, asked: Angles) -> str:
     return f"turns {pitch:.2f} of real pitch and {yaw:.2f} of real yaw"
 
 
-def score_eyes(args: argparse.Namespace) -> None:
-    """Every image with the head facing forward is turned to the gaze of another of that eye."""
-    model, judge = args.eyes, xunet.load_estimator(args.judge)
-    split, rng = Dataset(args.data).split(args.split), np.random.default_rng(0)
-    rows = np.flatnonzero(~split.angles[:, HEAD].any(1))
-    pixels, subjects = split.read(rows).pixels, split.subjects[rows]
-    own = np.degrees(split.angles[rows, GAZE])
-    others = (subjects[:, None] == subjects) & ~np.eye(len(rows), dtype=bool)
-    target = np.array([rng.choice(np.flatnonzero(row)) for row in others])
-    real = judge.read(pixels)[:, GAZE]
-    print(f"eyes, {len(rows)} pairs. Doing nothing leaves {error(real, real[target])}.")
-    for name, given in (("read by the model", None), ("given", own)):
-        read = judge.read(model.redirect(pixels, own[target], source_gaze=given))[:, GAZE]
-        turns = gain(read - real, real[target] - real, own[target] - own)
-        same = np.float32(model.redirect(pixels, own, source_gaze=given)) - pixels
+class Pairs:
+    """Columbia's eyes with the head facing forward, each with another gaze of that eye."""
+
+    def __init__(self, split: Split) -> None:
+        rows, rng = np.flatnonzero(~split.angles[:, HEAD].any(1)), np.random.default_rng(0)
+        self.pixels, subjects = split.read(rows).pixels, split.subjects[rows]
+        self.own = np.degrees(split.angles[rows, GAZE])
+        self.sides = [int(split.subject_names[number].endswith("R")) for number in subjects]
+        others = (subjects[:, None] == subjects) & ~np.eye(len(rows), dtype=bool)
+        self.target = np.array([rng.choice(np.flatnonzero(row)) for row in others])
+        self.wanted = self.own[self.target]
+
+    def score(self, read: Angles, real: Angles) -> str:
+        """Of the results, given the judge's readings of them and of the sources."""
+        turns = gain(read - real, real[self.target] - real, self.wanted - self.own)
+        return f"{error(real, real[self.target])} to {error(read, real[self.target])}; {turns}"
+
+
+def score_eyes(model: Redirector, pairs: Pairs, judge: Estimator) -> None:
+    """Turns each eye to the other gaze, and then asks for the one that it has."""
+    pixels, real = pairs.pixels, judge.read(pairs.pixels)[:, GAZE]
+    print(f"eyes, {len(pixels)} pairs:")
+    for name, given in (("read by the model", None), ("given", pairs.own)):
+        read = judge.read(model.redirect(pixels, pairs.wanted, source_gaze=given))[:, GAZE]
+        same = np.float32(model.redirect(pixels, pairs.own, source_gaze=given)) - pixels
         psnr = np.mean(10 * np.log10(255**2 / (same[AROUND_EYE] ** 2).mean((1, 2, 3))))
-        print(f"  Source gaze {name}: {error(read, real[target])}; {turns}; kept at {psnr:.1f} dB")
+        print(f"  Source gaze {name}: {pairs.score(read, real)}; kept at {psnr:.1f} dB")
+
+
+def score_grafts(model: Redirector, pairs: Pairs, judge: "Judge", photo: Pixels) -> None:
+    """We have no whole faces of known gaze, so each real eye is set into one frontal face."""
+    [face] = judge.finder.find(photo)
+    size, crop = model.image_size, align.face_frame(face, model.image_size)
+    host = align.cut(photo, crop, size)
+    frames = [
+        m @ np.vstack([align.inverse(crop), (0, 0, 1)]) for m in align.frames(face, "eye", 64)
+    ]
+    border = np.pad(np.ones((60, 60), np.float32), 2)
+
+    def grafted(eye: Pixels) -> Pixels:
+        whole = host * np.median(eye, (0, 1)) / np.median(align.cut(host, frames[0], 64), (0, 1))
+        for back in map(align.inverse, frames):
+            mask = align.cut(border, back, size)[..., None]
+            whole += mask * (align.cut(eye, back, size) - whole)
+        return whole.clip(0, 255)
+
+    def read(faces: Pixels) -> Angles:
+        eyes = [align.cut(x, frames[side], 64) for x, side in zip(faces, pairs.sides, strict=True)]
+        return judge.eyes.read(np.array(eyes))[:, GAZE]
+
+    faces = np.uint8(list(map(grafted, pairs.pixels)))
+    turned = model.redirect(faces, pairs.wanted, source_gaze=pairs.own, source_head=AHEAD)
+    print(f"face, on the same eyes set into a face: {pairs.score(read(turned), read(faces))}")
 
 
 class Judge:
@@ -152,8 +189,9 @@ def main() -> None:
     runtime.configure()
     warnings.simplefilter("ignore")
     args.face, args.eyes = xunet.load(args.face), xunet.load(args.eyes)
-    score_eyes(args)
-    judge = Judge(args.judge)
+    judge, pairs = Judge(args.judge), Pairs(Dataset(args.data).split(args.split))
+    score_eyes(args.eyes, pairs, judge.eyes)
+    score_grafts(args.face, pairs, judge, images.read(min(args.photos.glob("*.jpg"))))
     score_face_gaze(args, judge)
     score_pointing(args, judge)
 

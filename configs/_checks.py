@@ -48,6 +48,7 @@ RULES: dict[str, Rule] = {
     "diffusion.unconditional": SHARE,
     "diffusion.shift": ("within ±10", lambda value: abs(value) <= 10),
     "loss.norm": _one_of("l1", "l2"),
+    "loss.slack": ("an even number from 0 to 32", lambda value: value in range(0, 33, 2)),
     "loss.eye_weight": POSITIVE,
     "train.betas": (
         "two numbers below 1",

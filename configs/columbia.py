@@ -10,7 +10,7 @@ from xunet.configs import gazecapture
 
 
 def get_config() -> ConfigDict:
-    """Only sizes and the schedule change, and the pixels stay raw."""
+    """Smaller and shorter, on raw pixels. No geometry turns an eye crop, so it overshoots."""
     config = gazecapture.get_config()
     config.data.update(image_size=64, equalise=False)
     config.model.update(
@@ -26,12 +26,13 @@ def get_config() -> ConfigDict:
     )
     config.train.update(
         allow_cpu=True,
-        steps=12_600,
+        steps=12_000,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,
-        halve_every=3_000,
+        halve_every=2_600,
         checkpoint_every=1_000,
         sheet_every=2_000,
     )
+    config.sampling.overshoot = (0.15, 0.3)
     return config

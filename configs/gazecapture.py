@@ -29,7 +29,8 @@ def get_config() -> ConfigDict:
         flow=True,
     )
     config.diffusion.update(prediction="image", shift=-4.0, pose_offset=6.0)
-    config.loss.update(norm="l1", eye_weight=16.0, fade=0.3, gaze=0.1, head=0.05, features=1.0)
+    config.loss.update(norm="l1", eye_weight=16.0, slack=8, fade=4.0)
+    config.loss.update(gaze=0.1, head=0.1, features=1.0)
     config.train.update(
         epochs=3.0,
         batch_size=64,

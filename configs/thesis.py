@@ -43,6 +43,8 @@ def get_config() -> ConfigDict:
     config.loss = {
         "norm": "l2",
         "eye_weight": 1.0,
+        "head_only": False,
+        "slack": 0,
         "fade": 0.0,
         "estimator": "",
         "gaze": 0.5,
@@ -53,4 +55,5 @@ def get_config() -> ConfigDict:
     }
     config.frozen = {"arcface": "", "deca": ""}
     config.sampling = {"sampler": "ancestral", "steps": 128, "w": 4.0, "guidance": "plain"}
+    config.sampling.overshoot = (0.0, 0.0)
     return config.lock()

@@ -16,7 +16,7 @@ from xunet.types import CROP_SIZES, Angles, Array
 FACE_SIZE = CROP_SIZES["face"]  # ST-ED's normalised camera: pixels across,
 FOCAL_LENGTH = 500.0  # focal length in those pixels,
 DISTANCE = 600.0  # and millimetres to the head's origin.
-EYE_REACH = np.radians([25, 35])  # the half-axes of the ellipse of turns that an eye can make
+EYE_REACH = np.radians([30, 45])  # the half-axes of the ellipse of turns that an eye can make
 
 Depth = Callable[[Array, Array], Array]
 """A surface z(x, y) in the head's frame."""

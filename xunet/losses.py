@@ -22,10 +22,18 @@ def angular_losses(read: Angles, wanted: Angles, counted: Array) -> Array:
 
 
 def estimator_terms(
-    read: Callable[[Images], tuple[Angles, list[Array]]], made: Images, target: Images
+    read: Callable[[Images], tuple[Angles, list[Array]]],
+    made: Images,
+    target: Images,
+    bent: Images = None,
 ) -> tuple[dict[str, Array], list[Array]]:
-    """Eq. 4.10 and 4.11, and the differences between the estimator's features of the two."""
+    """Eq. 4.10 and 4.11, and the differences between the estimator's features of the two.
+
+    The features are those of `bent` in place of the target, if it is given.
+    """
     (angles, features), (true_angles, true_features) = read(made), read(target)
+    if bent is not None:
+        true_features = read(bent)[1]
     gaze, head = angular_losses(angles, true_angles, jnp.ones((len(target), 2), bool))
     differences = [a - b for a, b in zip(features, true_features, strict=True)]
     return {"gaze": gaze, "head": head}, differences

@@ -35,6 +35,13 @@ def _whole(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def _shares(name: str, value: Any) -> tuple[float, ...]:
+    pair = np.asarray(value)
+    if pair.shape != (2,) or pair.dtype.kind not in "iuf" or not (np.abs(pair) <= 1).all():
+        raise InputError(f"{name} must be two numbers within ±1, (eye, head), not {value}.")
+    return tuple(map(float, pair))
+
+
 def degrees(name: str, value: ArrayLike, count: int) -> Angles:
     """A user's angles, checked, as [count, 2]."""
     try:
@@ -109,7 +116,7 @@ class Redirector:
 
     def sampling(self, **asked: Any) -> Sampling:
         """The checkpoint's defaults, with each of `asked` that is not None in their place."""
-        defaults = self.card.sampling or dataclasses.asdict(ONE_PASS)
+        defaults = dataclasses.asdict(ONE_PASS) | self.card.sampling
         fields = defaults | {k: v for k, v in asked.items() if v is not None}
         if not self.card.sampling and (other := [k for k in fields if fields[k] != defaults[k]]):
             raise InputError(f"This model makes a picture in one pass. Leave {other[0]} out.")
@@ -120,7 +127,8 @@ class Redirector:
         if not isinstance(w, numbers.Real) or not 0 <= float(w) < math.inf:
             raise InputError(f"w must be a number, 0 or more, not {w}.")
         steps = _whole("steps", fields["steps"], 1, MOST_STEPS)
-        return Sampling(fields["sampler"], fields["guidance"], steps, float(w))
+        overshoot = _shares("overshoot", fields["overshoot"])
+        return Sampling(fields["sampler"], fields["guidance"], steps, float(w), overshoot)
 
     def _source_angles(
         self, pixels: Pixels, given: dict[str, ArrayLike | None], wanted: dict[int, Angles]
@@ -172,6 +180,7 @@ class Redirector:
         same_noise: bool = False,
         together: bool = False,
         cameras: Array = None,
+        overshoot: ArrayLike | None = None,
     ) -> Pixels:
         """The same people, looking along `gaze` and facing along `head`.
 
@@ -187,7 +196,9 @@ class Redirector:
                 f"images must be uint8 [N, {size}, {size}, 3], "
                 f"not {pixels.dtype} {list(pixels.shape)}."
             )
-        sampling = self.sampling(w=w, steps=steps, sampler=sampler, guidance=guidance)
+        sampling = self.sampling(
+            w=w, steps=steps, sampler=sampler, guidance=guidance, overshoot=overshoot
+        )
         key = np.uint32(_whole("seed", seed, 0, 2**32 - 1))
         if not len(pixels):
             return pixels.copy()

@@ -11,12 +11,29 @@ from xunet.types import Angles, Array, Images
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Sampling:
-    """How to sample. Only the two names are compiled in."""
+    """How to sample. `steps` and `w` can change without compiling again."""
 
     sampler: str = dataclasses.field(metadata={"static": True})
     guidance: str = dataclasses.field(metadata={"static": True})
     steps: int
     w: float
+    overshoot: tuple[float, ...] = dataclasses.field(default=(0.0, 0.0), metadata={"static": True})
+    """The shares by which to exaggerate the turn of the eye in the head, and that of the head."""
+
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> "Sampling":
+        """The inverse of `record`."""
+        return cls(**record | {"overshoot": tuple(record.get("overshoot", cls.overshoot))})
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The fields that are in use, for JSON."""
+        return {k: v for k, v in vars(self).items() if k != "overshoot" or any(v)}
+
+    @property
+    def overshooting(self) -> str:
+        """Words to add to a description, if there is an overshoot."""
+        return ", overshoot {:g},{:g}".format(*self.overshoot) * any(self.overshoot)
 
     @property
     def passes(self) -> int:
@@ -28,7 +45,7 @@ class Sampling:
             return "one pass"
         guidance = f" ({self.guidance} guidance)" if self.w else ""
         steps = "1 step" if self.steps == 1 else f"{self.steps} steps"
-        return f"sampler {self.sampler}, {steps}, w={self.w:g}{guidance}"
+        return f"sampler {self.sampler}, {steps}, w={self.w:g}{guidance}{self.overshooting}"
 
 
 ONE_PASS = Sampling("none", "none", 1, 0.0)

@@ -10,19 +10,21 @@ from xunet.data.render.canvas import Canvas, bell, edge, look_up
 from xunet.geometry import DISTANCE
 from xunet.types import Array
 
-REACH = (21.0, 17.0)  # from the pupil, of all that changes
-IRIS_ARM = 11.5  # from the centre of rotation to the plane of the iris
+REACH = (24.0, 19.0)  # from the pupil, of all that changes
+IRIS_ARM = np.array([10.5, 8.5, 10.5], np.float32)
+"""From the centre of rotation to the iris. An eye pitches about a point nearer its front."""
 IRIS_SUNK = 1.0  # how far that plane lies behind the face's surface
 CORNEA_ARM, CORNEA_FOCUS = 5.5, 4.0  # to the cornea's centre, and on to a lamp's mirror image
-UPPER_LID_FOLLOWS, LOWER_LID_FOLLOWS = 1.35, 0.45  # shares of the pupil's rise or fall
-SKIN_GIVE = 9.0  # how far from a lid the skin moves with it
-LASHES_DOWN = 0.22  # the sine of the downward turn at which the lashes cast most of their shade
+CORNERS_FOLLOW = 0.35  # the share of the pupil's rise or fall by which the whole opening moves,
+UPPER_LID_RISES, UPPER_LID_FALLS, LOWER_LID_FOLLOWS = 0.8, 1.5, 0.35  # and each lid beyond that
+LIDS_SWAY = 0.3  # the share of its move sideways
+SKIN_GIVE = 11.0  # how far from a lid the skin moves with it
 LEAST_OPENING = 0.3  # of the opening at rest
 FRONTAL_CAMERA = np.array([0, 0, -DISTANCE], np.float32)
 
 LID_SHADOW = (0.5, 0.42, 0.4)
-LASH_SHADOW = (0.42, 0.34, 0.32)
-LIT_LID = (1.2, 1.2, 1.2)
+UPPER_LID_LIGHT, LOWER_LID_LIGHT, WHITE_LIGHT = -0.5, 0.9, 0.35
+"""Changes of log brightness, by the sine of a turn upwards or, for the white, away from it."""
 GLINT = (1.0, 1.0, 1.0)
 
 
@@ -40,7 +42,7 @@ def paint_eye(canvas: Canvas, eye: Eye, depth: Array, view: View) -> None:
     front = np.stack([x, y, look_up(depth, x, y)]).ravel()
     centre = front + (IRIS_SUNK + IRIS_ARM) * _unit(front - FRONTAL_CAMERA)
     axis = _unit(view.target - centre)
-    upper, lower = _move_lids(canvas, eye, rise=-IRIS_ARM * float(axis[1]))
+    upper, lower = _move_lids(canvas, eye, *(IRIS_ARM * axis)[:2].tolist())
     opening = edge(np.minimum(canvas.y - upper, lower - canvas.y), 1.1) * edge(lower - upper - 0.5)
 
     x, y = np.meshgrid(canvas.x, canvas.y)
@@ -58,9 +60,9 @@ def paint_eye(canvas: Canvas, eye: Eye, depth: Array, view: View) -> None:
     colours = look_up(eye.iris, across, down, extent=eye.iris_radius)
     iris = Canvas(colours.transpose(2, 0, 1), canvas.x, canvas.y)
     iris.tint(LID_SHADOW, 0.85 * bell(canvas.y - upper, 2.0))
+    _light(canvas, eye, upper, lower, opening, axis)
     canvas.paint(iris.rgb, opening * edge(inside, 1.4))
     canvas.tint(LID_SHADOW, eye.shade * opening)
-    _shade(canvas, upper, lower, opening, lowered=float(np.tanh(axis[1] / LASHES_DOWN)))
 
     back = _unit(view.camera - centre)
     for direction, lamp in view.lamps:
@@ -73,29 +75,35 @@ def _unit(vector: Array) -> Array:
     return vector / np.linalg.norm(vector)
 
 
-def _shade(canvas: Canvas, upper: Array, lower: Array, opening: Array, lowered: float) -> None:
-    """A lowered lid catches the light, and its lashes shade the eye. `lowered` is within ±1."""
-    middle, down = edge(lower - upper - 2, 4), max(lowered, 0)
-    canvas.tint(LIT_LID, lowered * middle * bell(canvas.y - upper + 4, 2.2))
-    canvas.tint(LASH_SHADOW, down * opening)
-    canvas.tint(LID_SHADOW, down * middle * bell(canvas.y - upper - 0.7, 1.8))
+def _light(
+    canvas: Canvas, eye: Eye, upper: Array, lower: Array, opening: Array, axis: Array
+) -> None:
+    """The lids tilt with the eyeball under them, and the white brightens where it is bared."""
+    lids = UPPER_LID_LIGHT * bell(canvas.y - upper + 2.5, 3)
+    lids = lids + LOWER_LID_LIGHT * bell(canvas.y - lower - 0.5, 4)
+    white = WHITE_LIGHT * opening * np.tanh((canvas.x - eye.pupil[0]) / 5)
+    gain = np.exp(-axis[1] * bell(canvas.x - eye.pupil[0], 10) * lids - axis[0] * white)
+    canvas.rgb[:] = (canvas.rgb * gain).clip(0, 1)
 
 
-def _move_lids(canvas: Canvas, eye: Eye, rise: float) -> tuple[Array, Array]:
+def _move_lids(canvas: Canvas, eye: Eye, sideways: float, down: float) -> tuple[Array, Array]:
     """Stretches the skin so that the lids follow the pupil. Returns the y of their edges."""
-    old_upper, old_lower = eye.lids.at(canvas.x)
-    arch = np.sin(np.pi * eye.lids.along(canvas.x).clip(0, 1)).clip(0) ** 0.6
-    lower = old_lower - LOWER_LID_FOLLOWS * rise * arch
-    upper = old_upper - (UPPER_LID_FOLLOWS * rise + eye.widening) * arch
+    arch = np.sin(np.pi * eye.lids.along(canvas.x).clip(0, 1)).clip(0)
+    sway, arch = -LIDS_SWAY * sideways * arch, arch**0.6
+    old_upper, old_lower = eye.lids.at(canvas.x + sway)
+    follows = UPPER_LID_FALLS if down > 0 else UPPER_LID_RISES
+    whole = CORNERS_FOLLOW * down * edge(REACH[0] - 5 - abs(canvas.x - eye.pupil[0]), 10)
+    lower = old_lower + whole + LOWER_LID_FOLLOWS * down * arch
+    upper = old_upper + whole + (follows * down - eye.widening) * arch
     upper = np.minimum(upper, lower - LEAST_OPENING * (old_lower - old_upper))
 
     between = edge((canvas.y - (upper + lower) / 2) / (lower - upper + 1e-3), 1)
     away = np.maximum(upper - canvas.y, canvas.y - lower)
+    give = edge(SKIN_GIVE / 2 - away, SKIN_GIVE) / (canvas.y[1] - canvas.y[0])
     shift = (old_upper - upper) * (1 - between) + (old_lower - lower) * between
-    shift *= edge(SKIN_GIVE / 2 - away, SKIN_GIVE) / (canvas.y[1] - canvas.y[0])
     rows, columns = np.indices(shift.shape, np.float32)
+    places = columns + give * sway, rows + give * shift
     for plane in canvas.rgb:
-        plane[:] = cv2.remap(
-            plane, columns, rows + shift, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-        ).clip(0, 1)
+        plane[:] = cv2.remap(plane, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    canvas.rgb.clip(0, 1, out=canvas.rgb)
     return upper, lower

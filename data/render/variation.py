@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from xunet.data.render.avatar import Avatar, Eye, Lamp
-from xunet.data.render.canvas import Canvas, blend, edge, grid, noise, planes
+from xunet.data.render.canvas import Canvas, bell, blend, edge, editing, grid, noise, planes
 from xunet.data.render.iris import draw_iris
 from xunet.data.render.looks import random_colour, random_iris_colour
 from xunet.types import Array, Pixels
@@ -14,6 +14,7 @@ from xunet.types import Array, Pixels
 OWN_IRIS = 0.3  # shares of the settings
 GLASSES = 0.3
 GLASSES_SIZE = 312
+SOCKET_SHADOW = (0.5, 0.45, 0.45)
 
 
 def vary(
@@ -29,7 +30,7 @@ def vary(
         colour = random_iris_colour(rng, rng.random() ** 0.6)
         iris = draw_iris(blend(colour, (0, 0, 0), between(0.1, 0.6)), rng)
     scale, widening = between(0.96, 1.17), rng.triangular(-1.3, 0, 0.6)
-    shade = 0.6 * rng.random() ** 2
+    shade = rng.random() ** 2
     eyes = tuple(
         dataclasses.replace(
             eye,
@@ -47,15 +48,25 @@ def vary(
     size = avatar.texture.shape[:2]
     cover = cv2.resize(avatar.coverage, size) / np.float32(255)
     wall = cv2.resize(_wall(room or rng), size)
-    texture = cv2.blendLinear(avatar.texture, wall, cover, 1 - cover)
+    texture = np.asarray(cv2.blendLinear(avatar.texture, wall, cover, 1 - cover))
+    _shade_sockets(texture, eyes, rng)
     return dataclasses.replace(
         avatar,
-        texture=np.asarray(texture),
+        texture=texture,
         coverage=np.full_like(avatar.coverage, 255),
         eyes=eyes,
         lamps=lamps,
         glasses=_glasses(eyes[-1], rng) if rng.random() < GLASSES else None,
     )
+
+
+def _shade_sockets(texture: Pixels, eyes: tuple[Eye, ...], rng: np.random.Generator) -> None:
+    """Light from above leaves the eyes in the brows' shadow."""
+    strength, lift = rng.random() ** 3, rng.uniform(-1, 6)
+    for eye in eyes:
+        with editing(texture, eye.pupil, (45, 35)) as canvas:
+            x, y = canvas.x - eye.pupil[0], canvas.y - eye.pupil[1] + lift
+            canvas.tint(SOCKET_SHADOW, strength * bell(x, 20) * bell(y, 12))
 
 
 def _wall(rng: np.random.Generator) -> Pixels:

@@ -121,7 +121,7 @@ def _frame(shot: Shot, camera: Camera, gaze: Angles) -> Frames:
 
 def _face_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
     camera = Camera(rng, FACE_SIZE)
-    frame = _misaligned(rng, np.full(2, (FACE_SIZE - 1) / 2), FACE_SIZE, FACE_SIZE, 0.008)
+    frame = _misaligned(rng, np.full(2, (FACE_SIZE - 1) / 2), FACE_SIZE, FACE_SIZE, 0.012)
     while True:
         gaze, head = drawn.random_pose(rng)
         yield _frame(Shot(avatar, head, frame), camera, gaze)

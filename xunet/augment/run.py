@@ -1,7 +1,6 @@
 """A whole augmentation: the chunks that are still missing, the output, and its report."""
 
 import collections
-import dataclasses
 import itertools
 import shutil
 from collections.abc import Iterator
@@ -65,7 +64,7 @@ def augment(maker: Maker, count: int, out: Path, form: str, setup: dict[str, Any
     if out.is_dir() and (form == "hdf5" or out.samefile(".")):
         raise InputError(f"{out} cannot be replaced by the result. Name a new path inside it.")
     work = out.resolve().with_name(f"{out.resolve().name}.unfinished")
-    setup = setup | {"sampling": dataclasses.asdict(maker.sampling), "seed": maker.seed}
+    setup = setup | {"sampling": maker.sampling.record, "seed": maker.seed}
     with resumable(work, setup, "an augmentation"):
         try:
             parts, tally = _make(maker, count, work)

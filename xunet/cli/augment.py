@@ -75,9 +75,7 @@ def run(args: argparse.Namespace) -> None:
         data.require_crop(model.card.crop, args.checkpoint)
     spans = {name: span for name in DIRECTIONS if (span := getattr(args, f"{name}_range"))}
     fill = args.targets == "range" if args.targets else bool(spans)
-    sampling = model.sampling(
-        w=args.w[0], steps=args.steps, sampler=args.sampler, guidance=args.guidance
-    )
+    sampling = model.sampling(w=args.w[0], **flags.sampling_options(args))
     targets, tolerance = Targets(model.card, split, turn, fill, spans), args.tolerance or TOLERANCE
     setup = {
         "model": model.card.checksum,

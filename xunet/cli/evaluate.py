@@ -56,10 +56,7 @@ def run(args: argparse.Namespace) -> None:
     require_apart(args.out, checkpoint, args.estimator, args.data)
     data, estimator = Dataset(args.data), registry.load_estimator(args.estimator)
     model = registry.load(checkpoint)
-    samplings = [
-        model.sampling(w=w, steps=args.steps, sampler=args.sampler, guidance=args.guidance)
-        for w in args.w
-    ]
+    samplings = [model.sampling(w=w, **flags.sampling_options(args)) for w in args.w]
     names = Names(str(checkpoint), str(args.estimator), str(args.data))
     identity = None
     if args.arcface is not None:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from typing import Any
 
 
 def numbers(text: str) -> list[float]:
@@ -40,4 +41,12 @@ def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--steps", type=int, help="denoising steps")
     group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")
     group.add_argument("--guidance", help="plain (the thesis's Eq. 4.13) or detail")
+    group.add_argument(
+        "--overshoot", type=numbers, metavar="EYE,HEAD", help="shares to add to each turn, or 0,0"
+    )
     group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of pairs")
+
+
+def sampling_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those of the above that `Redirector.sampling` takes, apart from the list of `w`."""
+    return {name: getattr(args, name) for name in ("steps", "sampler", "guidance", "overshoot")}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from xunet.cli import photos
-from xunet.cli.flags import add_sampling_arguments, pitch_yaw
+from xunet.cli.flags import add_sampling_arguments, pitch_yaw, sampling_options
 from xunet.errors import InputError
 from xunet.files import require_apart
 from xunet.types import DIRECTIONS, SPLITS, Frames, Pixels
@@ -137,7 +137,7 @@ def run(args: argparse.Namespace) -> None:
         require_apart(args.out, args.image, args.data)
     args.checkpoint = args.checkpoint or ("eyes" if args.image and not args.head else "face")
     model = registry.load(args.checkpoint)
-    options = {"steps": args.steps, "sampler": args.sampler, "guidance": args.guidance}
+    options = sampling_options(args)
     samplings = [model.sampling(w=w, **options) for w in args.w]
     pixels = ", luma-equalised" if model.equalised else ""
     print(f"Checkpoint {args.checkpoint} (step {model.card.step}, {model.image_size} px{pixels})")

@@ -1,6 +1,5 @@
 """The contents of results.json: what was measured, and the means with their intervals."""
 
-import dataclasses
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -97,9 +96,10 @@ def row(scorer: Scorer, kind: str, scores: Scores, sampling: Sampling | None = N
         label = {"real": "Real target", "copy": copy}[kind]
         return {"kind": kind, "label": label, "sampling": None, "measures": measures}
     label = f"w={sampling.w:g}, {sampling.guidance}, {sampling.sampler} x{sampling.steps}"
+    label += sampling.overshooting
     return {
         "kind": kind,
         "label": scorer.model.card.method if sampling == ONE_PASS else label,
-        "sampling": dataclasses.asdict(sampling) | {"passes": sampling.passes},
+        "sampling": sampling.record | {"passes": sampling.passes},
         "measures": measures,
     }

@@ -48,7 +48,7 @@ class Store:
 
     def add(self, sampling: Sampling) -> Row:
         """The model's row for one way of sampling, with whatever it holds already."""
-        fields = dataclasses.asdict(sampling)
+        fields = sampling.record
         folder = self._folder / "-".join(map(str, fields.values()))
         write_text(folder / SAMPLING, json.dumps(fields))
         return Row(folder, self._chunks)
@@ -59,7 +59,7 @@ class Store:
         for file in self._folder.glob(f"*/{SAMPLING}"):
             if not (row := Row(file.parent, self._chunks)).missing():
                 with reading(file, "Delete it and run again."):
-                    rows[Sampling(**json.loads(file.read_bytes()))] = row
+                    rows[Sampling.of(json.loads(file.read_bytes()))] = row
         return {sampling: rows[sampling] for sampling in sorted(rows, key=dataclasses.astuple)}
 
 

@@ -48,8 +48,10 @@ def pair_task(
     wrap: Callable[[Card, Any, Tree], Redirector],
     controls: Sequence[str],
     extras: Sequence[str] = (),
+    needs: Sequence[str] = (),
 ) -> Task:
-    """Training on pairs of one subject that have the angles in `controls`, and the `extras`."""
+    """Training on pairs of one subject that have the `extras`, and `needs` or else `controls`."""
+    needs = needs or controls
     if extras and config.train.augment:
         raise InputError(
             f"Augmentation would not fit the stored {extras[0]}. Set config.train.augment=False."
@@ -59,7 +61,7 @@ def pair_task(
         pairs.stream_pairs,
         config.train.batch_size,
         seed=config.seed,
-        needs=controls,
+        needs=needs,
         extras=extras,
         **config.data,
     )
@@ -72,7 +74,7 @@ def pair_task(
         model,
         phases,
         batches=lambda step: stream(start_step=step),
-        epoch=sum(len(pairs.usable_rows(split, controls)) for split in data.splits),
+        epoch=sum(len(pairs.usable_rows(split, needs)) for split in data.splits),
         frozen=supervisors.weights,
         preview=_preview(wrap(card, model, {}), config.train, data.first),
     )

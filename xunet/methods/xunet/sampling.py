@@ -14,7 +14,7 @@ from xunet.model.trunk import Stream
 from xunet.modules import builder
 from xunet.redirector import Redirector
 from xunet.request import Request, Sampling
-from xunet.types import Array, Images, Tree
+from xunet.types import GAZE, HEAD, Array, Images, Tree
 
 
 def _any_view(request: Request, keys: Array) -> Request:
@@ -27,13 +27,23 @@ def _any_view(request: Request, keys: Array) -> Request:
     return view._replace(target_angles=request.target_angles)
 
 
+def exaggerated(request: Request, eye: float, head: float) -> Request:
+    """Both frames' angles moved apart, since a network that is unsure turns too little."""
+    turn = request.target_angles - request.source_angles
+    of_head = head * turn[:, HEAD]
+    half = jnp.stack([of_head + eye * (turn[:, GAZE] - turn[:, HEAD]), of_head], 1) / 2
+    return request._replace(
+        source_angles=request.source_angles - half, target_angles=request.target_angles + half
+    )
+
+
 def generate(
     model: Denoiser, config: ConfigDict, crop: str, request: Request, keys: Array, how: Sampling
 ) -> Images:
     """Samples the targets. With w = 0 the unconditional branch is not run."""
 
     def prepared(request: Request) -> tuple[Condition, Stream]:
-        condition = condition_of(request, config, crop)
+        condition = condition_of(exaggerated(request, *how.overshoot), config, crop)
         return condition, model.begin(condition)
 
     fixed = None if request.views else prepared(request)

@@ -1,0 +1,38 @@
+"""Bending a training target onto the prediction, so that an edge a little out of place is cheap.
+
+Where the network cannot know exactly where an edge will lie, a loss on pixels pays it to rub the
+edge out.
+"""
+
+import itertools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from xunet.resampling import mixed, pixel_grid, pooled, resample
+from xunet.types import Images
+
+STRIDE = 2  # pixels between the shifts that are tried
+CELL, WINDOW = 4, 5.0  # strides per shift, and the radius of what decides it
+COST_PER_STRIDE, SOFTNESS = 0.02, 0.04  # shares of the mean mismatch
+
+
+def registered(target: Images, made: Images, slack: int) -> Images:
+    """Each part of `target` moved by up to `slack` pixels each way, to where it fits `made`."""
+    count, size = target.shape[:2]
+    small, reach = size // STRIDE, slack // STRIDE
+    fixed, moving = (pooled(x, small).mean(-1) for x in (jax.lax.stop_gradient(made), target))
+    moving = jnp.pad(moving, ((0, 0), (reach, reach), (reach, reach)), "edge")
+    corners = np.array(list(itertools.product(range(2 * reach + 1), repeat=2)))
+    shifted = jnp.stack([moving[:, y : y + small, x : x + small] for x, y in corners], -1)
+
+    centres = (np.arange(cells := max(small // CELL, 1)) + 0.5) * small / cells - 0.5
+    near = np.exp(-np.minimum(((np.arange(small) - centres[:, None]) / WINDOW) ** 2, 16))
+    mismatch = mixed(jnp.abs(shifted - fixed[..., None]), np.float32(near / near.sum(1)[:, None]))
+    shifts = np.float32(corners - reach)
+    cost = mismatch / (mismatch.mean(-1, keepdims=True) + 1e-6)
+    cost += COST_PER_STRIDE * np.hypot(*shifts.T)
+    flow = jax.nn.softmax(-cost / SOFTNESS) @ (STRIDE * shifts)
+    flow = jax.image.resize(flow, (count, size, size, 2), "linear")
+    return resample(target, jnp.round(pixel_grid(size) + flow))  # whole pixels stay sharp
