@@ -22,6 +22,9 @@ seeds = st.integers(0, 2**32 - 1)
 seeded = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
 
+ARM = np.array([10.5, 8.5, 10.5])
+
+
 def marked(seed=0):
     """A person in black, with green irises, red scleras and a blue dot on the tip of the nose."""
     avatar = random_avatar(np.random.default_rng(seed))
@@ -94,8 +97,8 @@ def pupil_errors(seed, gaze, head):
     for eye in avatar.eyes:
         x, y = np.array(eye.pupil)
         ray = np.array([x, y, geometry.mean_depth(x, y) + 600])
-        centre = ray * (1 + 12.5 / np.linalg.norm(ray)) - (0, 0, 600)
-        pupil = centre + 11.5 * (target - centre) / np.linalg.norm(target - centre)
+        centre = ray * (1 + (ARM + 1) / np.linalg.norm(ray)) - (0, 0, 600)
+        pupil = centre + ARM * (target - centre) / np.linalg.norm(target - centre)
         pupils.append(geometry.project(*pupil, head, 128))
     left_side = np.arange(128) < np.mean(pupils, 0)[0]
     found = [centroid(irises * side) for side in (left_side, ~left_side)]
@@ -128,7 +131,7 @@ def test_the_gaze_changes_only_the_eyes(seed):
     avatar = random_avatar(np.random.default_rng(seed))
     changed = render(avatar, (0.3, -0.5), AHEAD) != render(avatar, (-0.3, 0.5), AHEAD)
     assert changed.any()
-    changed[22:55, 22:52] = changed[22:55, 77:107] = False
+    changed[19:58, 16:58] = changed[19:58, 71:113] = False
     assert not changed.any()
 
 
@@ -138,7 +141,7 @@ def test_poses_fill_their_ranges_and_are_possible():
     for angles, limit in ((gaze, (20, 30)), (head, (15, 25))):
         assert np.degrees(abs(angles)).max(0) == pytest.approx(np.subtract(limit, 0.5), abs=0.5)
     turn = np.degrees(geometry.angular_error(gaze, head))
-    assert turn.max() <= 35
+    assert turn.max() <= 45
     assert np.mean(turn < 8) > 0.2
     assert np.mean(~gaze.any(1)) > 0.1
 

@@ -27,14 +27,13 @@ def _any_view(request: Request, keys: Array) -> Request:
     return view._replace(target_angles=request.target_angles)
 
 
-def exaggerated(request: Request, eye: float, head: float) -> Request:
+def exaggerated(condition: Condition, eye: float, head: float) -> Condition:
     """Both frames' angles moved apart, since a network that is unsure turns too little."""
-    turn = request.target_angles - request.source_angles
+    source, target = condition.source_angles, condition.target_angles
+    turn = target - source
     of_head = head * turn[:, HEAD]
     half = jnp.stack([of_head + eye * (turn[:, GAZE] - turn[:, HEAD]), of_head], 1) / 2
-    return request._replace(
-        source_angles=request.source_angles - half, target_angles=request.target_angles + half
-    )
+    return condition._replace(source_angles=source - half, target_angles=target + half)
 
 
 def generate(
@@ -43,7 +42,7 @@ def generate(
     """Samples the targets. With w = 0 the unconditional branch is not run."""
 
     def prepared(request: Request) -> tuple[Condition, Stream]:
-        condition = condition_of(exaggerated(request, *how.overshoot), config, crop)
+        condition = exaggerated(condition_of(request, config, crop), *how.overshoot)
         return condition, model.begin(condition)
 
     fixed = None if request.views else prepared(request)
