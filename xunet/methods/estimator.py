@@ -10,14 +10,13 @@ from ml_collections import ConfigDict
 from xunet import randomness
 from xunet.card import Card
 from xunet.data.mixture import Mixture
-from xunet.data.pairs import stream_frames
 from xunet.devices import AXIS
 from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.images import to_unit
 from xunet.losses import angular_losses
 from xunet.methods import jitter
-from xunet.methods.method import Importer, Method, describe, imported
+from xunet.methods.method import Importer, Method, describe, frame_task, imported
 from xunet.modules import builder
 from xunet.perception.convert import Arrays
 from xunet.perception.resnet import ResNetEstimator
@@ -64,21 +63,12 @@ def task(config: ConfigDict, data: Mixture) -> Task:
         raise InputError(
             f"{data.first.path} has no gaze or head labels to learn from. Use other data."
         )
-    stream = functools.partial(
-        data.stream, stream_frames, config.train.batch_size, seed=config.seed, **config.data
-    )
     model = build(config, nnx.Rngs(config.seed))
     if not isinstance(model, SmallEstimator) and config.model.imagenet:
         load_imagenet(model)
-    phase = Phase(
-        "estimator",
-        nnx.Param,
-        adam(config.train),
-        functools.partial(loss, augment=config.train.augment),
-    )
-    return Task(
-        card, model, [phase], lambda step: stream(start_step=step), sum(map(len, data.splits))
-    )
+    reading = functools.partial(loss, augment=config.train.augment)
+    phase = Phase("estimator", nnx.Param, adam(config.train), reading)
+    return frame_task(config, data, card, model, phase)
 
 
 def wrap(card: Card, model: nnx.Module, weights: Tree) -> Estimator:

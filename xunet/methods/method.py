@@ -1,7 +1,7 @@
-"""What every method provides, and the card that describes its runs."""
+"""What every method provides, and what methods share in providing it."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -11,11 +11,12 @@ from ml_collections import ConfigDict
 from xunet import checkpoints
 from xunet.card import Card
 from xunet.data.mixture import Mixture
+from xunet.data.pairs import stream_frames
 from xunet.data.shards import Dataset
 from xunet.errors import InputError
 from xunet.modules import builder, weights_of
 from xunet.perception.convert import Arrays
-from xunet.training.task import Task
+from xunet.training.task import Phase, Task
 from xunet.types import CROP_SIZES, Tree
 
 Tool = TypeVar("Tool")
@@ -101,6 +102,18 @@ def describe(
         trained_on=data.describe(),
         supervised_by=list(supervised_by),
     )
+
+
+def frame_task(
+    config: ConfigDict, data: Mixture, card: Card, model: Any, phase: Phase, frozen: Tree = None
+) -> Task:
+    """Training on single images, as `pair_task` is on pairs."""
+
+    def batches(step: int) -> Iterator[Tree]:
+        size, seed = config.train.batch_size, config.seed
+        return data.stream(stream_frames, size, seed=seed, start_step=step, **config.data)
+
+    return Task(card, model, [phase], batches, sum(map(len, data.splits)), frozen)
 
 
 def imported(

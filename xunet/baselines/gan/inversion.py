@@ -19,12 +19,11 @@ from xunet.baselines.gan.stylegan import Generator, rows_for
 from xunet.baselines.objective import picture_terms, weighted
 from xunet.card import Card
 from xunet.data.mixture import Mixture
-from xunet.data.pairs import stream_frames
 from xunet.devices import AXIS
 from xunet.errors import InputError
 from xunet.images import to_unit
 from xunet.methods import jitter
-from xunet.methods.method import Importer, Method, Stored, describe, imported
+from xunet.methods.method import Importer, Method, Stored, describe, frame_task, imported
 from xunet.methods.supervisors import Supervisors
 from xunet.perception import irse
 from xunet.perception.convert import COUNTERS, Arrays, Rules, fill, renamed_layers
@@ -119,21 +118,14 @@ def build(config: ConfigDict, rngs: nnx.Rngs) -> Inversion:
 def task(config: ConfigDict, data: Mixture) -> Task:
     """Training on single images, which need no labels."""
     supervisors = Supervisors(config, data.first)
-    stream = functools.partial(
-        data.stream, stream_frames, config.train.batch_size, seed=config.seed, **config.data
-    )
     faster = optax.masked(
         optax.scale(GENERATOR_RATE), lambda tree: {name: "generator." in name for name in tree}
     )
     loss = functools.partial(_loss, config=config, supervisors=supervisors)
-    return Task(
-        describe(config, data, (), supervisors.marks),
-        build(config, nnx.Rngs(config.seed)),
-        [Phase("inversion", nnx.Param, optax.chain(adam(config.train), faster), loss)],
-        batches=lambda step: stream(start_step=step),
-        epoch=sum(map(len, data.splits)),
-        frozen=supervisors.weights,
-    )
+    phase = Phase("inversion", nnx.Param, optax.chain(adam(config.train), faster), loss)
+    card = describe(config, data, (), supervisors.marks)
+    model = build(config, nnx.Rngs(config.seed))
+    return frame_task(config, data, card, model, phase, supervisors.weights)
 
 
 def convert(arrays: Arrays, source: Path) -> tuple[Card, Inversion]:
