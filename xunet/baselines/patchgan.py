@@ -3,7 +3,7 @@
 from flax import nnx
 
 from xunet.devices import AXIS
-from xunet.perception.resnet import BatchNorm
+from xunet.perception.batch_norm import BatchNorm
 from xunet.types import Array, Images
 
 STRIDES = (2, 2, 2, 1, 1)

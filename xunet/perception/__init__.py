@@ -1,1 +1,1 @@
-"""Networks that look at images: the estimators, LPIPS, and their outside weights."""
+"""Networks that look at images: the estimators, LPIPS, DECA, ArcFace, and their weights."""

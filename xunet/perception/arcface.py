@@ -6,8 +6,8 @@ import optax
 from flax import nnx
 
 from xunet.perception import irse
+from xunet.perception.batch_norm import BatchNorm
 from xunet.perception.convert import COUNTERS, Arrays, fill, renamed_layers
-from xunet.perception.resnet import BatchNorm
 from xunet.resampling import pooled
 from xunet.types import CROP_SIZES, Array, Images
 

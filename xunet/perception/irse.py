@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from flax import nnx
 
-from xunet.perception.resnet import BatchNorm, ConvNorm
+from xunet.perception.batch_norm import BatchNorm, ConvNorm
 from xunet.types import Array, Images
 
 WIDTHS, DEPTHS = (64, 128, 256, 512), (3, 4, 14, 3)

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 from flax import nnx
 
+from xunet.perception.batch_norm import ConvNorm
 from xunet.types import Angles, Images
-
-MOMENTUM = 0.1
-EPSILON = 1e-5
 
 
 class Layout(NamedTuple):
@@ -27,52 +24,6 @@ LAYOUTS = {
     # Without its last stage, which would see 2×2 pixels of an eye crop.
     "resnet18": Layout((2, 2, 2), bottleneck=False, pool_stride=2),
 }
-
-
-class BatchNorm(nnx.Module):
-    """PyTorch's batch norm, over the batches of all devices.
-
-    `nnx.BatchNorm` fixes its axis when built, and keeps the biased variance.
-    """
-
-    def __init__(self, channels: int) -> None:
-        self.scale = nnx.Param(jnp.ones(channels))
-        self.bias = nnx.Param(jnp.zeros(channels))
-        self.mean = nnx.BatchStat(jnp.zeros(channels))
-        self.var = nnx.BatchStat(jnp.ones(channels))
-
-    def __call__(self, h: jax.Array, axis_name: str | None) -> jax.Array:
-        if axis_name is None:
-            mean, var = self.mean[...], self.var[...]
-        else:
-            mean = jax.lax.pmean(h.mean(axis=(0, 1, 2)), axis_name)
-            var = jax.lax.pmean(jnp.square(h - mean).mean(axis=(0, 1, 2)), axis_name)
-            count = h.size // h.shape[-1] * jax.lax.axis_size(axis_name)
-            for running, seen in (self.mean, mean), (self.var, var * (count / (count - 1))):
-                running.set_value((1 - MOMENTUM) * running[...] + MOMENTUM * seen)
-        return (h - mean) * (self.scale[...] * jax.lax.rsqrt(var + EPSILON)) + self.bias[...]
-
-
-class ConvNorm(nnx.Module):
-    """A convolution without bias, then batch norm."""
-
-    def __init__(
-        self, inputs: int, outputs: int, size: int, stride: int = 1, *, rngs: nnx.Rngs
-    ) -> None:
-        self.conv = nnx.Conv(
-            inputs,
-            outputs,
-            (size, size),
-            strides=stride,
-            padding=size // 2,
-            use_bias=False,
-            kernel_init=nnx.initializers.variance_scaling(2, "fan_out", "normal"),
-            rngs=rngs,
-        )
-        self.norm = BatchNorm(outputs)
-
-    def __call__(self, h: jax.Array, axis_name: str | None) -> jax.Array:
-        return self.norm(self.conv(h), axis_name)
 
 
 class Block(nnx.Module):
