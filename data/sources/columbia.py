@@ -34,9 +34,8 @@ def read(path: Path, aligner: Aligner, *, note: Note) -> Source:
     def photos() -> Iterator[tuple[str, Example]]:
         for member, (person, *numbers) in named.items():
             p, v, h = map(int, numbers)
-            frame = Frames(
-                archive.picture(member), np.radians([(v, -h), (0, -p)]), np.ones(2, bool)
-            )
+            angles = np.radians([(v, -h), (0, -p)])
+            frame = Frames(archive.picture(member), angles, np.ones(2, bool))
             yield archive.name(member), Example(frame, person, splits[person])
 
     return aligner.source(photos(), len(named), note)

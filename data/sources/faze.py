@@ -61,9 +61,9 @@ def read(root: Path, supplementary: Path | None, kind: str, crop: str, *, note: 
         for person in sorted(file):
             rows = _rows(file, person, path)
             if rows and (root / rows[0].name.partition("/")[0]).exists():
-                counts[person] = len(
-                    [inside(resolved, row.name, f"{root}/{row.name}") for row in rows]
-                )
+                counts[person] = len(rows)
+                for row in rows:
+                    inside(resolved, row.name, f"{root}/{row.name}")
         if not counts:
             raise InputError(
                 f"{root} holds none of the photos that {path} lists. Name their folder."

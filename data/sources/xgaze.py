@@ -39,10 +39,8 @@ class Person(NamedTuple):
 
 def read(path: Path, *, note: Note) -> Source:
     """Checks every file's labels first."""
-    found = (file for file in path.rglob("*") if file.suffix.lower() in (".h5", ".hdf5"))
-    files = (
-        sorted(file for file in found if not file.name.startswith(".")) if path.is_dir() else [path]
-    )
+    found = (file for file in path.rglob("[!.]*") if file.suffix.lower() in (".h5", ".hdf5"))
+    files = sorted(found) if path.is_dir() else [path]
     if not files:
         raise InputError(f"{path} holds no .h5 file. Name {WANTED}.")
     people = [_person(file) for file in files]
@@ -113,9 +111,8 @@ def _person(path: Path) -> Person:
             angles[:, GAZE] = directions("face_gaze")
         elif "pitchyaw_head" in file and not path.name.lower().startswith("gaze_capture_"):
             in_head = geometry.direction(directions("pitchyaw_head") * (-1, 1))[..., None]
-            angles[:, GAZE] = geometry.angles_of(
-                (geometry.head_rotation(angles[:, HEAD]) @ in_head)[..., 0]
-            )
+            in_camera = geometry.head_rotation(angles[:, HEAD]) @ in_head
+            angles[:, GAZE] = geometry.angles_of(in_camera[..., 0])
         else:
             known[GAZE] = False
         # A patch is already normalised, so normalising it again only changes its scale.

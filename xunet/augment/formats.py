@@ -52,14 +52,11 @@ def write_hdf5(examples: Iterable[Example], out: Path, crop: str, total: int) ->
     """ST-ED's layout, with NaN for an unknown angle."""
     with whole_file(out) as path, h5py.File(path, "w") as file:
         for example in examples:
-            frame, group = (
-                example.frame,
-                file.require_group(quote(example.subject, " ").replace(".", "%2E")),
-            )
+            frame = example.frame
+            group = file.require_group(quote(example.subject, " ").replace(".", "%2E"))
             angles = np.where(frame.known[:, None], frame.angles, np.nan).astype(np.float32)
-            for key, value in (
-                {"pixels": frame.pixels, "labels": angles.ravel()} | _origin(example)
-            ).items():
+            row = {"pixels": frame.pixels, "labels": angles.ravel()} | _origin(example)
+            for key, value in row.items():
                 _append(group, key, value)
 
 

@@ -39,9 +39,8 @@ class Tally:
             self.rejected.update(itertools.compress(bins, ~chunk["kept"]))
 
     def __str__(self) -> str:
-        lines = [
-            f"Rejected {self.rejected.total() / self.made.total():.0%}. By angle from the camera:"
-        ]
+        share = self.rejected.total() / self.made.total()
+        lines = [f"Rejected {share:.0%}. By angle from the camera:"]
         for (index, low), made in sorted(self.made.items()):
             share = self.rejected[index, low] / made
             lines.append(
@@ -107,6 +106,7 @@ def _examples(maker: Maker, parts: list[Path]) -> Iterator[Example]:
     split, label = maker.split, "verified" if maker.estimator else "requested"
     for chunk in map(read_arrays, parts):
         for i in np.flatnonzero(chunk["kept"]):
-            row, frame = chunk["rows"][i], Frames(*(chunk[name][i] for name in Frames._fields[:3]))
+            row = chunk["rows"][i]
+            frame = Frames(chunk["pixels"][i], chunk["angles"][i], chunk["known"][i])
             subject = split.subject_names[split.subjects[row]]
             yield Example(frame, subject, "train", Origin(f"{split.name}/{row}", label))

@@ -89,11 +89,8 @@ class Decoder(nnx.Module):
         sizes = config.model
         if inputs % GRID**2:
             raise InputError(f"config.model.appearance must be a multiple of {GRID**2}.")
-        self.norm, blocks, transitions = (
-            sizes.norm,
-            [DenseBlock(inputs // GRID**2, sizes, rngs)],
-            [],
-        )
+        self.norm = sizes.norm
+        blocks, transitions = [DenseBlock(inputs // GRID**2, sizes, rngs)], []
         for _ in range(_block_count(config) - 1):
             width = math.ceil(blocks[-1].outputs * sizes.compression)
             transitions.append(_conv(blocks[-1].outputs, width, rngs))

@@ -56,9 +56,8 @@ def _task(config: ConfigDict, data: Mixture, make: Callable[[], Baseline]) -> Ta
     phases = [Phase("generator", rest, adam(config.train, **settings), objective.generator, True)]
     if config.loss.adversarial:
         optimiser = adam(config.train, rate=critic_rate, **settings)
-        phases.insert(
-            0, Phase("critic", nnx.All(nnx.Param, in_critic), optimiser, objective.critic)
-        )
+        critic = Phase("critic", nnx.All(nnx.Param, in_critic), optimiser, objective.critic)
+        phases = [critic, *phases]
     task = pair_task(config, data, make(), phases, supervisors, wrap, DIRECTIONS)
     prepare = functools.partial(example, augment=config.train.augment)
     return dataclasses.replace(task, prepare=prepare)

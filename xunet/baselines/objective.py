@@ -35,9 +35,8 @@ def picture_terms(made: Images, target: Images, frozen: dict[str, Any], norm: st
 
 def weighted(terms: Terms, weights: ConfigDict) -> tuple[Array, Terms]:
     """The total, and the scalars to log."""
-    return sum(weights[name] * term for name, term in terms.items()), terms | {
-        "loss": terms["pixels"]
-    }
+    total = sum(weights[name] * term for name, term in terms.items())
+    return total, terms | {"loss": terms["pixels"]}
 
 
 class Objective:

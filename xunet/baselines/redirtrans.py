@@ -34,9 +34,8 @@ class Projection(NamedTuple):
 
     def moved(self, angles: Angles, turned: Array) -> Array:
         """R(c) z_N for the directions that are `turned` [B, 2], and z for the others."""
-        return jnp.where(
-            turned[..., None, None], rotation(angles) @ self.canonical, self.embeddings
-        )
+        rotated = rotation(angles) @ self.canonical
+        return jnp.where(turned[..., None, None], rotated, self.embeddings)
 
     def spread(self) -> Array:
         """L_emb: how far each z_N of the whole batch is from the first, summed over directions."""
@@ -84,9 +83,8 @@ class ReDirTrans(DenseBaseline):
         """f̂_t, and what was projected from f_s."""
         latent = self.encoder(request.source)
         source = self.translator.project(latent)
-        return latent + self.translator.residual(
-            source, request.target_angles, request.turned
-        ), source
+        residual = self.translator.residual(source, request.target_angles, request.turned)
+        return latent + residual, source
 
     def redirect(self, request: Request) -> Images:
         return self.decoder(self.edit(request)[0])

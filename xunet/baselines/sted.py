@@ -86,11 +86,9 @@ class StEd(DenseBaseline):
     ) -> tuple[Images, Array, Terms]:
         a, b = self.encode(request.source), self.encode(target)
         made = self.decoder(a.moved(b.turns, b.angles).latent)
-        errors = map(label_error, (a.directions, b.directions), request[1:3])
-        terms = {
-            "labels": sum(errors) / 2,
-            "embedding": cosine_distance(a.canonical(), b.canonical()),
-        }
+        errors = label_error(a.directions, request.source_angles)
+        errors += label_error(b.directions, request.target_angles)
+        terms = {"labels": errors / 2, "embedding": cosine_distance(a.canonical(), b.canonical())}
         if self.disentangles:
             terms["disentanglement"] = self._disentanglement(a, b, keys)
         return made, made, terms

@@ -102,9 +102,7 @@ class Editor:
         With `head`, it returns the aligned faces side by side instead.
         """
         views = self._views(pixels)
-        sources = self._checked_read(views)
-        turns = [Turn(v, s, self.aim(v, s)) for v, s in zip(views, sources, strict=True)]
-        return self._picture(turns)
+        return self._picture(views, self._checked_read(views))
 
     def sweep(self, pixels: Pixels) -> Iterator[Pixels]:
         """The frames of a loop in which the gaze circles the direction asked for."""
@@ -114,9 +112,7 @@ class Editor:
         sources = self._checked_read(views)
         reach = np.minimum(SWEEP_REACH, np.abs(self.model.card.ranges["gaze"]).min(1))
         for phase in np.linspace(0, 2 * np.pi, SWEEP_FRAMES, endpoint=False):
-            offset = reach * (np.sin(phase), np.cos(phase))
-            pairs = zip(views, sources, strict=True)
-            yield self._picture([Turn(v, s, self.aim(v, s, offset)) for v, s in pairs])
+            yield self._picture(views, sources, reach * (np.sin(phase), np.cos(phase)))
 
     def find(self, pixels: Pixels) -> list[Face]:
         """All faces, from left to right."""
@@ -198,8 +194,8 @@ class Editor:
             return []
         crops = np.array([turn.view.crops(self.model.card) for turn in turns])
         flat, angles = np.concatenate(crops), {}
+        pairs = np.array([(turn.source, turn.target) for turn in turns])
         for name in self.model.controls:
-            pairs = np.array([(turn.source, turn.target) for turn in turns])
             source, target = pairs[:, :, DIRECTIONS.index(name)].swapaxes(0, 1)
             angles[f"source_{name}"] = source.repeat(crops.shape[1], 0)
             if name in self._turned:
@@ -209,8 +205,9 @@ class Editor:
             results = np.array(list(map(images.unequalise, results, flat)))
         return list(zip(crops, results.reshape(crops.shape), strict=True))
 
-    def _picture(self, turns: list[Turn]) -> Pixels:
-        pixels, face = turns[0].view
+    def _picture(self, views: list[View], sources: Angles, offset: Angles = 0.0) -> Pixels:
+        turns = [Turn(v, s, self.aim(v, s, offset)) for v, s in zip(views, sources, strict=True)]
+        pixels, face = views[0]
         if face and self.head is None:
             return self.render([pixels], [turns])[0]
         return np.hstack([result for _, results in self._redirect(turns) for result in results])

@@ -29,7 +29,8 @@ MODES = {
     "WEBP": ("RGB", "RGBA"),
     "BMP": ("L", "RGB"),
 }
-"""What each format can hold. The first two also hold 16 bits."""
+"""What each format can hold."""
+DEEP_FORMATS = ("PNG", "TIFF")  # that also hold 16 bits
 LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "GIF": 65535}
 PROFILE_SPACES = {"L": b"GRAY", "RGB": b"RGB ", "CMYK": b"CMYK"}  # bytes 16 to 20 of a profile
 
@@ -124,7 +125,7 @@ class Photo:
         if kind == "GIF":
             before, after = (np.asarray(images.as_rgb(x._image())) for x in (original, self))
             gif.write(path, [(before, after, 0)], loop=None)
-        elif self.samples.dtype == np.uint16 and self.mode != "L" and kind in ("PNG", "TIFF"):
+        elif self.samples.dtype == np.uint16 and self.mode != "L" and kind in DEEP_FORMATS:
             self._save_deep(path, kind)
         else:
             self._save_by_pillow(path, kind)
@@ -148,7 +149,7 @@ class Photo:
         elif kind == "BMP":
             warnings.warn("A BMP cannot say that it was edited.", EditWarning, stacklevel=2)
         image = photo._image()
-        if self.samples.dtype == np.uint16 and kind in ("PNG", "TIFF"):
+        if self.samples.dtype == np.uint16 and kind in DEEP_FORMATS:
             image = Image.fromarray(self.samples[..., 0])
         elif self.mode not in MODES[kind]:
             alpha = self.mode == "LA" and "RGBA" in MODES[kind]

@@ -1,4 +1,4 @@
-"""One face in one picture: its crops, and directions between the picture's axes and theirs."""
+"""One face in one picture: its crops, and how well they show it."""
 
 from typing import NamedTuple
 

@@ -86,7 +86,8 @@ def train(task: Task, config: ConfigDict, workdir: Path) -> int:
             parts = checkpoints.restore(checkpoints.step_path(workdir, start), parts)
         if start < total:
             if hosts.leads():
-                report = held.enter_context(Report(task, settings, workdir, start, total).opened())
+                report = Report(task, settings, workdir, start, total)
+                held.callback(report.close)
             parts = devices.stacked(parts)  # which frees the single copy
             _run(task, config, State(**parts), range(start + 1, total + 1), report)
     return hosts.largest(max(start, total))

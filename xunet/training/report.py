@@ -1,7 +1,5 @@
 """What a run shows and stores as it goes: the progress bar, logs, sheets and checkpoints."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import jax
@@ -37,11 +35,9 @@ class Report:
         )
         self.logs = SummaryWriter(str(workdir / "logs"), purge_step=start + 1)
 
-    @contextlib.contextmanager
-    def opened(self) -> Iterator["Report"]:
-        """Closes the bar and the logs at the end."""
-        with self.bar, self.logs:
-            yield self
+    def close(self) -> None:
+        self.bar.close()
+        self.logs.close()
 
     def __call__(self, step: int, state: State, scalars: Tree, stopping: bool) -> None:
         def due(every: int) -> bool:

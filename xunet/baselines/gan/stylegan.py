@@ -96,10 +96,8 @@ class ToRgb(nnx.Module):
     """One size's share of the image."""
 
     def __init__(self, inputs: int, style: int, rngs: nnx.Rngs) -> None:
-        self.conv, self.bias = (
-            Modulated(inputs, 3, 1, style, rngs),
-            nnx.Param(jnp.zeros((1, 3, 1, 1))),
-        )
+        self.conv = Modulated(inputs, 3, 1, style, rngs)
+        self.bias = nnx.Param(jnp.zeros((1, 3, 1, 1)))
 
     def __call__(self, h: Array, w: Array) -> Array:
         return self.conv(h, w) + self.bias[...].ravel()
@@ -115,10 +113,8 @@ class Generator(nnx.Module):
             EqualLinear(style, style, rngs, rate=MAPPING_RATE) for _ in range(MAPPING_LAYERS)
         )
         self.input = Table(input=rngs.params.normal((1, widths[0], 4, 4)))
-        self.conv1, self.to_rgb1 = (
-            Styled(widths[0], widths[0], style, rngs),
-            ToRgb(widths[0], style, rngs),
-        )
+        self.conv1 = Styled(widths[0], widths[0], style, rngs)
+        self.to_rgb1 = ToRgb(widths[0], style, rngs)
         self.convs = nnx.List(
             Styled(widths[(i + 1) // 2], widths[i // 2 + 1], style, rngs)
             for i in range(2 * len(sizes) - 2)
