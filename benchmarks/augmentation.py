@@ -17,7 +17,7 @@ from xunet.cli import runtime
 from xunet.data import shards
 from xunet.data.sources import folder
 from xunet.data.sources.steady import steadied
-from xunet.evaluation.judge import degrees_between
+from xunet.geometry import degrees_between
 from xunet.types import GAZE, Example
 
 NARROW = (0, 5)  # degrees of pitch and yaw, either way

@@ -33,7 +33,7 @@ EYE_IN_FACE = 37  # pixels of a face crop that an eye crop covers
 
 def error(a: Angles, b: Angles) -> str:
     """The mean angle between two lists of directions, all in degrees."""
-    return f"{np.degrees(geometry.angular_error(np.radians(a), np.radians(b))).mean():.1f}°"
+    return f"{geometry.degrees_between(a, b).mean():.1f}°"
 
 
 def gain(turn: Angles, real_turn: Angles, asked: Angles) -> str:

@@ -8,7 +8,9 @@ row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
-short+=(--config.diffusion.pose_offset=0 --config.sampling.steps=2)
+short+=(--config.sampling.steps=2 --config.sampling.overshoot=0,0)
+sharp=("${short[@]}" "${teacher[@]}")
+short+=(--config.diffusion.pose_offset=0 --config.loss.{slack=0,fade=0.3,head=0.05})
 supervised=("${short[@]}" "${teacher[@]}")
 w=0 judge=small-judge
 case $row in
@@ -18,6 +20,9 @@ case $row in
   sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") judge=judge ;;
   redirtrans-gan)
     training=(--config=redirtrans_gan_demo --inversion="$out/inversion" "${teacher[@]}") judge=judge ;;
+  sharp) training=("${sharp[@]}") judge=judge ;;
+  no-slack) training=("${sharp[@]}" --config.loss.slack=0) judge=judge ;;
+  light-fade) training=("${sharp[@]}" --config.loss.fade=0.3) judge=judge ;;
   offset) training=("${supervised[@]}" --config.diffusion.pose_offset=6) judge=judge ;;
   no-offset) training=("${supervised[@]}") judge=judge ;;
   short) training=("${supervised[@]}") ;;

@@ -12,7 +12,7 @@ import numpy as np
 
 import xunet
 from xunet.data.shards import Dataset
-from xunet.evaluation.judge import degrees_between
+from xunet.geometry import degrees_between
 
 
 def main() -> None:

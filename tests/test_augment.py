@@ -18,7 +18,10 @@ from xunet import geometry, images, registry
 from xunet.augment import formats, maker
 from xunet.augment.targets import Targets
 from xunet.data.shards import Dataset, write
+from xunet.errors import InputError
 from xunet.redirector import Redirector
+from xunet.request import Sampling
+from xunet.resuming import resumable
 from xunet.types import Example, Frames, Origin
 
 NAMES = ("anna", "=1+1", "held out")
@@ -80,6 +83,14 @@ def test_it_resumes_to_the_same_images(augment, monkeypatch):
     assert made == [0, 1, 1, 2]
     assert Dataset("broken").fingerprint == Dataset("whole").fingerprint
     assert not Path("broken.unfinished").exists()
+
+
+def test_an_overshoot_cannot_be_dropped_on_resuming(tmp_path):
+    begun, plain = (Sampling("ddim", "plain", 1, 0, shares).record for shares in ((0.2, 0), (0, 0)))
+    with resumable(tmp_path, begun, "a job"):
+        pass
+    with pytest.raises(InputError, match="overshoot"), resumable(tmp_path, plain, "a job"):
+        pass
 
 
 def test_a_folder_reads_back_and_an_uncontrolled_angle_is_unknown(augment, command):

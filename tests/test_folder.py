@@ -11,6 +11,7 @@ from stand_ins import shared
 
 from xunet import images
 from xunet.data.sources import archive, folder, labels
+from xunet.data.sources.splitting import split_by_subject
 from xunet.errors import InputError
 
 TABLE = """\
@@ -137,8 +138,8 @@ def test_without_a_split_column_subjects_are_split(root):
 @seeded
 @given(st.lists(st.text(max_size=3), min_size=1, max_size=40, unique=True))
 def test_the_split_ignores_order_and_always_has_train(subjects):
-    splits = folder.split_by_subject(subjects)
-    assert splits == folder.split_by_subject(subjects[::-1] * 2)
+    splits = split_by_subject(subjects)
+    assert splits == split_by_subject(subjects[::-1] * 2)
     counts = collections.Counter(splits.values())
     assert counts["train"] >= len(subjects) / 2
     assert bool(counts["test"]) == (len(subjects) > 1)

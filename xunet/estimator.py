@@ -17,7 +17,7 @@ class Estimator:
     """A trained estimator, which gives each image the preprocessing that it was trained with."""
 
     def __init__(self, card: Card, weights: Tree, apply: Callable[[Tree, Images], Angles]) -> None:
-        self.card, self.weights, self.apply = card, devices.on_every_device(weights), apply
+        self.card, self.weights = card, devices.on_every_device(weights)
         self._read = jax.jit(lambda weights, pixels: apply(weights, images.to_unit(pixels)))
 
     def require_same_crop(self, model: Card) -> None:

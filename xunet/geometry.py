@@ -94,6 +94,11 @@ def pinhole(focal: float, centre: float, xp: Any = np) -> Array:
     return xp.asarray([[focal, 0, centre], [0, focal, centre], [0, 0, 1]])
 
 
+def degrees_between(a: Angles, b: Angles) -> Array:
+    """The same, with degrees in and out."""
+    return np.degrees(angular_error(np.radians(a), np.radians(b)))
+
+
 def within_reach(gaze: Angles, head: Angles) -> Array:
     """Whether an eye can make this turn in the head."""
     in_head = angles_of((direction(gaze)[..., None, :] @ head_rotation(head))[..., 0, :])

@@ -118,6 +118,7 @@ class Redirector:
         """The checkpoint's defaults, with each of `asked` that is not None in their place."""
         defaults = dataclasses.asdict(ONE_PASS) | self.card.sampling
         fields = defaults | {k: v for k, v in asked.items() if v is not None}
+        fields["overshoot"] = _shares("overshoot", fields["overshoot"])
         if not self.card.sampling and (other := [k for k in fields if fields[k] != defaults[k]]):
             raise InputError(f"This model makes a picture in one pass. Leave {other[0]} out.")
         for name, known in self.choices.items():
@@ -127,8 +128,7 @@ class Redirector:
         if not isinstance(w, numbers.Real) or not 0 <= float(w) < math.inf:
             raise InputError(f"w must be a number, 0 or more, not {w}.")
         steps = _whole("steps", fields["steps"], 1, MOST_STEPS)
-        overshoot = _shares("overshoot", fields["overshoot"])
-        return Sampling(fields["sampler"], fields["guidance"], steps, float(w), overshoot)
+        return Sampling(fields["sampler"], fields["guidance"], steps, float(w), fields["overshoot"])
 
     def _source_angles(
         self, pixels: Pixels, given: dict[str, ArrayLike | None], wanted: dict[int, Angles]

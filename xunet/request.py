@@ -23,7 +23,8 @@ class Sampling:
     @classmethod
     def of(cls, record: dict[str, Any]) -> "Sampling":
         """The inverse of `record`."""
-        return cls(**record | {"overshoot": tuple(record.get("overshoot", cls.overshoot))})
+        read = cls(**record)
+        return dataclasses.replace(read, overshoot=tuple(read.overshoot))
 
     @property
     def record(self) -> dict[str, Any]:

@@ -47,7 +47,9 @@ def resumable(folder: Path, setup: dict[str, Any], job: str) -> Iterator[None]:
         write_text(folder / SETUP, json.dumps(setup, indent=2))
     with reading(folder / SETUP, "Name a new --out."):
         old = flatten_dict(dict(json.loads((folder / SETUP).read_bytes())), sep=".")
-    for name, value in flatten_dict(json.loads(json.dumps(setup)), sep=".").items():
+    new = flatten_dict(json.loads(json.dumps(setup)), sep=".")
+    for name in new | old:
+        value = new.get(name)
         if old.get(name) != value and not name.endswith(".name"):  # folders may be renamed
             raise InputError(
                 f"{folder} holds {job} whose {name} is {old.get(name)}, not {value}. "

@@ -13,7 +13,7 @@ from xunet.types import Array
 REACH = (24.0, 19.0)  # from the pupil, of all that changes
 IRIS_ARM = np.array([10.5, 8.5, 10.5], np.float32)
 """From the centre of rotation to the iris. An eye pitches about a point nearer its front."""
-IRIS_SUNK = 1.0  # how far that plane lies behind the face's surface
+IRIS_SUNK = 1.0  # how far the iris lies behind the face's surface
 CORNEA_ARM, CORNEA_FOCUS = 5.5, 4.0  # to the cornea's centre, and on to a lamp's mirror image
 CORNERS_FOLLOW = 0.35  # the share of the pupil's rise or fall by which the whole opening moves,
 UPPER_LID_RISES, UPPER_LID_FALLS, LOWER_LID_FOLLOWS = 0.8, 1.5, 0.35  # and each lid beyond that

@@ -48,7 +48,7 @@ def vary(
     size = avatar.texture.shape[:2]
     cover = cv2.resize(avatar.coverage, size) / np.float32(255)
     wall = cv2.resize(_wall(room or rng), size)
-    texture = np.asarray(cv2.blendLinear(avatar.texture, wall, cover, 1 - cover))
+    texture: Pixels = np.asarray(cv2.blendLinear(avatar.texture, wall, cover, 1 - cover))
     _shade_sockets(texture, eyes, rng)
     return dataclasses.replace(
         avatar,

@@ -9,8 +9,8 @@ import numpy as np
 from xunet import images
 from xunet.data.sources.aligner import Aligner
 from xunet.data.sources.archive import open_archive
-from xunet.data.sources.folder import split_by_subject
 from xunet.data.sources.source import Note, Source
+from xunet.data.sources.splitting import split_by_subject
 from xunet.errors import InputError
 from xunet.types import Example, Frames
 

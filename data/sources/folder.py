@@ -1,6 +1,5 @@
 """The user's own images with a `labels.csv`, in a directory or a zip."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from xunet.data.sources import labels
 from xunet.data.sources.aligner import Aligner
 from xunet.data.sources.archive import Archive, Directory, open_archive
 from xunet.data.sources.source import Note, Source
+from xunet.data.sources.splitting import split_by_subject
 from xunet.data.sources.steady import steadied
 from xunet.errors import InputError
 from xunet.types import HEAD, Example, Frames, Pixels
@@ -60,18 +60,6 @@ def read(
         names = (archive.name(row[0]) for row in rows)
         return aligner.source(zip(names, examples, strict=True), len(rows), note)
     return Source(steadied(examples, note) if steady else examples, len(rows))
-
-
-def split_by_subject(subjects: Iterable[str]) -> dict[str, str]:
-    """A tenth of the subjects each for val and test, chosen by the hash of their names.
-
-    From two subjects on, test has at least one.
-    """
-    order = sorted(set(subjects), key=lambda subject: hashlib.sha256(subject.encode()).digest())
-    val = len(order) // 10
-    test = max(val, 1) if len(order) > 1 else 0
-    names = ["test"] * test + ["val"] * val + ["train"] * (len(order) - test - val)
-    return dict(zip(order, names, strict=True))
 
 
 def _open(path: Path) -> tuple[Archive, str]:

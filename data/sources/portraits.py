@@ -17,8 +17,8 @@ from xunet.data.render.renderer import Shot
 from xunet.data.render.variation import vary
 from xunet.data.sources import drawn
 from xunet.data.sources.archive import Archive, open_archive
-from xunet.data.sources.folder import split_by_subject
 from xunet.data.sources.source import Note, Source
+from xunet.data.sources.splitting import split_by_subject
 from xunet.errors import InputError
 from xunet.faces import align
 from xunet.faces.landmarks import Finder

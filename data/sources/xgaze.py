@@ -11,9 +11,9 @@ import numpy as np
 
 from xunet import geometry
 from xunet.data.sources import hdf5
-from xunet.data.sources.folder import split_by_subject
 from xunet.data.sources.gazecapture_split import official_split
 from xunet.data.sources.source import Note, Source
+from xunet.data.sources.splitting import split_by_subject
 from xunet.errors import InputError
 from xunet.faces import align
 from xunet.geometry import FACE_SIZE

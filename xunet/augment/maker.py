@@ -11,7 +11,7 @@ from xunet.augment.targets import Targets
 from xunet.data.pairs import load, usable_rows
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
-from xunet.evaluation.judge import degrees_between
+from xunet.geometry import degrees_between
 from xunet.redirector import Redirector
 from xunet.request import Sampling
 from xunet.types import DIRECTIONS, Array

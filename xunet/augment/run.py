@@ -13,8 +13,8 @@ from tqdm import tqdm
 from xunet.augment.formats import FORMATS
 from xunet.augment.maker import CHUNK, Chunk, Maker
 from xunet.errors import InputError
-from xunet.evaluation.judge import degrees_between
 from xunet.files import require_unused
+from xunet.geometry import degrees_between
 from xunet.resuming import read_arrays, resumable, write_arrays
 from xunet.types import DIRECTIONS, Example, Frames, Origin
 

@@ -8,17 +8,12 @@ from xunet.data.shards import Dataset, Split
 from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.evaluation.protocol import Names
-from xunet.geometry import angular_error
-from xunet.types import DIRECTIONS, Angles, Array
+from xunet.geometry import degrees_between
+from xunet.types import DIRECTIONS
 
 SAMPLE = 256  # real images on which an estimator proves itself, however few the pairs
 MARGIN = 0.95  # of a constant guess's error; luck alone gets an estimator below 1
 LEAST_SPREAD = 1.0  # degrees; labels that vary less prove nothing
-
-
-def degrees_between(a: Angles, b: Angles) -> Array:
-    """Eq. 4.9, with degrees in and out."""
-    return np.degrees(angular_error(np.radians(a), np.radians(b)))
 
 
 def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from xunet.data.pairs import fixed_pairs, load, take_turns
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
-from xunet.evaluation.judge import degrees_between
 from xunet.evaluation.metrics import Identity, ImageMetrics
 from xunet.evaluation.protocol import Protocol
+from xunet.geometry import degrees_between
 from xunet.redirector import Redirector
 from xunet.request import ONE_PASS, Sampling
 from xunet.types import DIRECTIONS, Angles, Array, Frames, Pixels

@@ -19,7 +19,7 @@ from xunet.resampling import pixel_grid
 from xunet.types import GAZE, HEAD, Angles, Array, Frames, Images, Pairs, Tree
 
 EYE_CENTRES = (-32.6, 32.6), (-30.0, -30.0)  # x and y in the head's frame, mm
-EYE_REACH = 0.1, 0.06  # half the width and height of the weighted patch, in image widths
+EYE_PATCH = 0.1, 0.06  # half the width and height of the weighted patch, in image widths
 ANY_GAZE = 0.2  # the spread of a made-up gaze about the head's direction, in radians
 
 
@@ -27,7 +27,7 @@ def eye_mask(head: Angles, size: int) -> Array:
     """1 at the eyes of a face crop and 0 away from them, [size, size, 1]."""
     x, y = jnp.array(EYE_CENTRES)
     centres = jnp.stack(geometry.project(x, y, jnp.zeros(2), head, size), axis=-1)
-    offsets = (pixel_grid(size)[:, :, None] - centres) / (size * jnp.array(EYE_REACH))
+    offsets = (pixel_grid(size)[:, :, None] - centres) / (size * jnp.array(EYE_PATCH))
     return jnp.exp(-(jnp.sum(offsets**2, axis=-1) ** 2)).max(-1, keepdims=True)
 
 
@@ -110,8 +110,9 @@ def loss(
         if config.loss.head_only:
             unknown = ~(pairs.source.known & pairs.target.known)[:, GAZE]
             output = _held(output, eyes * unknown[:, None, None, None])
-    bent = registered(x, output.x, config.loss.slack) if config.loss.slack else x
-    right = PREDICTIONS[model.prediction].target(bent - output.offset, noise, *alpha_sigma(logsnr))
+    bent = registered(x, output.x, config.loss.slack) if config.loss.slack else None
+    unmoved = (x if bent is None else bent) - output.offset
+    right = PREDICTIONS[model.prediction].target(unmoved, noise, *alpha_sigma(logsnr))
     denoising = jnp.mean(weights * _distance(output.raw - right, config.loss.norm))
 
     total = denoising

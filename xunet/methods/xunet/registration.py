@@ -30,7 +30,7 @@ def registered(target: Images, made: Images, slack: int) -> Images:
     centres = (np.arange(cells := max(small // CELL, 1)) + 0.5) * small / cells - 0.5
     near = np.exp(-np.minimum(((np.arange(small) - centres[:, None]) / WINDOW) ** 2, 16))
     mismatch = mixed(jnp.abs(shifted - fixed[..., None]), np.float32(near / near.sum(1)[:, None]))
-    shifts = np.float32(corners - reach)
+    shifts = corners.astype(np.float32) - reach
     cost = mismatch / (mismatch.mean(-1, keepdims=True) + 1e-6)
     cost += COST_PER_STRIDE * np.hypot(*shifts.T)
     flow = jax.nn.softmax(-cost / SOFTNESS) @ (STRIDE * shifts)

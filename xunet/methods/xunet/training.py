@@ -30,6 +30,8 @@ def task(config: ConfigDict, data: Mixture) -> Task:
         if tuple(config.model.controls) != ("head",):
             raise InputError("Rays tell only the head's pose. Set config.model.controls=head.")
         extras += ["camera"] * all("camera" in folder.extras for folder in data.folders)
+    if config.loss.slack and config.diffusion.prediction != "image":
+        raise InputError("Slack needs the image to be predicted. Set config.loss.slack=0.")
     model = Denoiser(config, nnx.Rngs(config.seed))
     if deca is not None:
         model.deca = deca
