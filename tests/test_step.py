@@ -22,7 +22,7 @@ from xunet.methods.xunet.denoiser import Denoiser
 from xunet.modules import builder
 from xunet.training.step import initial_state, make_step
 from xunet.training.task import adam
-from xunet.types import DIRECTIONS
+from xunet.types import DIRECTIONS, Frames
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +115,16 @@ def test_angular_losses_count_known_labels_only_and_are_smooth_at_zero():
 
     np.testing.assert_allclose(losses(wanted.at[..., 1].set(np.radians(10))), [10, 0], atol=1e-4)
     assert np.isfinite(jax.grad(lambda read: normalised_sum(losses(read)))(wanted)).all()
+
+
+def test_an_estimator_a_full_turn_off_is_pulled_back():
+    frames = Frames(np.zeros((1, 4, 4, 3), np.uint8), np.zeros((1, 2, 2)), np.ones((1, 2), bool))
+
+    def loss(read):
+        return estimator.loss(lambda *_: read, {}, frames, None, augment=False)[0]
+
+    slopes = jax.vmap(jax.grad(loss), axis_name=AXIS)(jnp.full((1, 1, 2, 2), 2 * np.pi))
+    assert slopes.sum() > 0 and jax.vmap(loss, axis_name=AXIS)(jnp.zeros((1, 1, 2, 2))) < 0.1
 
 
 def normalised_sum(losses):

@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
+import jax.numpy as jnp
 from flax import nnx
 from ml_collections import ConfigDict
 
@@ -52,8 +53,11 @@ def loss(
         flip, colour, degrade = randomness.split(keys, 3)
         images, angles = jitter.mirror(images, angles, flip)
         images = jitter.degrade(jitter.recolour(images, colour), degrade)
-    gaze, head = angular_losses(model(images, AXIS), angles, frames.known)
-    return gaze + head, {"loss": gaze + head, "gaze": gaze, "head": head}
+    read = model(images, AXIS)
+    gaze, head = angular_losses(read, angles, frames.known)
+    # Those errors repeat with each full turn, so they cannot bring back a reading that overflows.
+    overflow = jnp.degrees(nnx.relu(jnp.abs(read) - jnp.pi)).mean()
+    return gaze + head + overflow, {"loss": gaze + head, "gaze": gaze, "head": head}
 
 
 def task(config: ConfigDict, data: Mixture) -> Task:
