@@ -32,7 +32,7 @@ ESTIMATOR += ["--config.train.halve_every=500"]
 ROWS = {
     "the narrow range alone": ["--data=narrow", "--config.train.augment=False"],
     "with ordinary augmentation": ["--data=narrow"],
-    "with that and ours": ["--data=narrow", "--data=new", "--mix=1,3"],
+    "with that and ours": ["--data=narrow", "--data=new", "--mix=1,7"],
 }
 
 
@@ -78,7 +78,8 @@ def main() -> None:
         "--checkpoint=./turner",
         "--data=narrow",
         "--count=8000",
-        "--gaze-range=13,18",
+        "--gaze-range=16,22",
+        "--overshoot=-0.25,0",
         makes="new",
     )
 

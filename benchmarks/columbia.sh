@@ -8,7 +8,7 @@ row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
-short+=(--config.sampling.steps=2 --config.sampling.overshoot=0,0)
+short+=(--config.sampling.overshoot=0,0)
 sharp=("${short[@]}" "${teacher[@]}")
 short+=(--config.diffusion.pose_offset=0 --config.loss.{slack=0,fade=0.3,head=0.05})
 supervised=("${short[@]}" "${teacher[@]}")

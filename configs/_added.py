@@ -5,7 +5,7 @@ from typing import Any
 ADDED: dict[str, dict[str, dict[str, Any]]] = {
     "xunet": {
         "model": {"mirror": False, "remat": False, "latent": "none"},
-        "loss": {"identity": 0.0, "shape": 0.0, "head_only": False, "slack": 0},
+        "loss": {"identity": 0.0, "shape": 0.0, "slack": 0},
         "frozen": {"arcface": "", "deca": ""},
     },
 }

@@ -34,5 +34,5 @@ def get_config() -> ConfigDict:
         checkpoint_every=1_000,
         sheet_every=2_000,
     )
-    config.sampling.overshoot = (0.15, 0.3)
+    config.sampling.update(steps=2, overshoot=(0.15, 0.3))
     return config

@@ -43,7 +43,6 @@ def get_config() -> ConfigDict:
     config.loss = {
         "norm": "l2",
         "eye_weight": 1.0,
-        "head_only": False,
         "slack": 0,
         "fade": 0.0,
         "estimator": "",

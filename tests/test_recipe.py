@@ -1,26 +1,18 @@
-"""What our recipe adds to the thesis's: slack, faces without a gaze, and overshoot."""
+"""What our recipe adds to the thesis's: slack and overshoot."""
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import random_weights, tiny
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xunet
-from xunet import randomness
-from xunet.data import shards
-from xunet.data.mixture import Mixture
-from xunet.data.sources import drawn as drawing
-from xunet.methods.xunet import objective, training
-from xunet.methods.xunet.denoiser import Condition, Denoiser
+from xunet.methods.xunet.denoiser import Condition
 from xunet.methods.xunet.registration import registered
 from xunet.methods.xunet.sampling import exaggerated
-from xunet.modules import builder
 from xunet.request import Sampling
 from xunet.showcase import example_face
-from xunet.types import GAZE, HEAD, Frames, Pairs
+from xunet.types import GAZE, HEAD
 
 REGISTER = jax.jit(registered, static_argnums=2)
 SHIFTS = st.sampled_from(range(-4, 5, 2))
@@ -41,37 +33,6 @@ def test_slack_forgives_a_misplaced_bar_but_not_a_missing_one():
     assert abs(target - misplaced).mean() > abs(target - missing).mean()
     errors = [abs(REGISTER(target, made, 4) - made).mean() for made in (misplaced, missing)]
     assert errors[0] < errors[1] / 2
-
-
-def test_nothing_is_learnt_from_eyes_whose_gaze_is_unknown(monkeypatch):
-    config, rng = tiny("face", loss__head_only=True), np.random.default_rng(0)
-    model, weights = random_weights(lambda rngs: Denoiser(config, rngs))
-    make, keys = builder(model), randomness.example_keys(jax.random.key(0), jnp.arange(2))
-    pixels = rng.integers(256, size=(2, 16, 16, 3), dtype=np.uint8)
-    monkeypatch.setattr(objective, "eye_mask", lambda head, size: jnp.ones((size, size, 1)))
-
-    @jax.jit
-    @jax.grad
-    def gradient(weights, known):
-        frames = Frames(pixels, jnp.zeros((2, 2, 2)), known)
-        options = {"config": config, "crop": "face", "supervisors": dict}
-        return objective.loss(make(weights), {}, Pairs(frames, frames), keys, **options)[0]
-
-    for gaze in (True, False):
-        learnt = gradient(weights, np.array([[gaze, True]] * 2))
-        assert any(np.any(x) for x in learnt.values()) == gaze
-
-
-def test_head_only_takes_faces_without_a_gaze_after_some_with_one(drawn, tmp_path):
-    blind = np.array([False, True])
-    examples = (e._replace(frame=e.frame._replace(known=blind)) for e in drawing.examples(1, 2))
-    shards.write(examples, tmp_path / "heads", kind="folder", crop="face")
-    folders = [shards.Dataset(drawn), shards.Dataset(tmp_path / "heads")]
-    config = tiny("face", loss__head_only=True)
-    batch = next(training.task(config, Mixture(folders, [1, 1])).batches(0))
-    assert batch.source.known[:, GAZE].tolist() == [True, True, False, False]
-    with pytest.raises(xunet.InputError, match="has gaze and head angles"):
-        training.task(config, Mixture(folders[::-1]))
 
 
 @given(st.floats(-1, 1, width=32), st.floats(-1, 1, width=32))

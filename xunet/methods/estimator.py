@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from flax import nnx
 from ml_collections import ConfigDict
@@ -25,7 +26,7 @@ from xunet.perception.small import SmallEstimator
 from xunet.perception.vgg import VggEstimator
 from xunet.perception.weights import estimator_from_arrays, load_imagenet
 from xunet.training.task import Phase, Task, adam
-from xunet.types import DIRECTIONS, Array, Frames, Tree
+from xunet.types import DIRECTIONS, GAZE, HEAD, Array, Frames, Tree
 
 
 def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator | SmallEstimator:
@@ -55,9 +56,15 @@ def loss(
         images = jitter.degrade(jitter.recolour(images, colour), degrade)
     read = model(images, AXIS)
     gaze, head = angular_losses(read, angles, frames.known)
-    # Those errors repeat with each full turn, so they cannot bring back a reading that overflows.
+    # Each label weighs the same. A few head labels at full weight would drown the gaze in noise.
+    shares = jax.lax.pmean(frames.known.mean(0), AXIS)
+    # The errors repeat with each full turn, so they cannot bring back a reading that overflows.
     overflow = jnp.degrees(nnx.relu(jnp.abs(read) - jnp.pi)).mean()
-    return gaze + head + overflow, {"loss": gaze + head, "gaze": gaze, "head": head}
+    return shares[GAZE] * gaze + shares[HEAD] * head + overflow, {
+        "loss": gaze + head,
+        "gaze": gaze,
+        "head": head,
+    }
 
 
 def task(config: ConfigDict, data: Mixture) -> Task:

@@ -48,10 +48,8 @@ def pair_task(
     wrap: Callable[[Card, Any, Tree], Redirector],
     controls: Sequence[str],
     extras: Sequence[str] = (),
-    needs: Sequence[str] = (),
 ) -> Task:
-    """Training on pairs of one subject that have the `extras`, and `needs` or else `controls`."""
-    needs = needs or controls
+    """Training on pairs of one subject that have the angles in `controls`, and the `extras`."""
     if extras and config.train.augment:
         raise InputError(
             f"Augmentation would not fit the stored {extras[0]}. Set config.train.augment=False."
@@ -61,7 +59,7 @@ def pair_task(
         pairs.stream_pairs,
         config.train.batch_size,
         seed=config.seed,
-        needs=needs,
+        needs=controls,
         extras=extras,
         **config.data,
     )
@@ -74,7 +72,7 @@ def pair_task(
         model,
         phases,
         batches=lambda step: stream(start_step=step),
-        epoch=sum(len(pairs.usable_rows(split, needs)) for split in data.splits),
+        epoch=sum(len(pairs.usable_rows(split, controls)) for split in data.splits),
         frozen=supervisors.weights,
         preview=_preview(wrap(card, model, {}), config.train, data.first),
     )

@@ -12,40 +12,23 @@ from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
 from xunet.losses import estimator_terms, normalised
 from xunet.methods.pair_task import example
-from xunet.methods.xunet.denoiser import Condition, Denoiser, Output, condition_of, drop
+from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
 from xunet.methods.xunet.registration import registered
 from xunet.perception.deca import SHAPE
 from xunet.resampling import pixel_grid
-from xunet.types import GAZE, HEAD, Angles, Array, Frames, Images, Pairs, Tree
+from xunet.types import HEAD, Angles, Array, Images, Pairs, Tree
 
 EYE_CENTRES = (-32.6, 32.6), (-30.0, -30.0)  # x and y in the head's frame, mm
 EYE_PATCH = 0.1, 0.06  # half the width and height of the weighted patch, in image widths
-ANY_GAZE = 0.2  # the spread of a made-up gaze about the head's direction, in radians
 
 
-def eye_mask(head: Angles, size: int) -> Array:
-    """1 at the eyes of a face crop and 0 away from them, [size, size, 1]."""
+def eye_weights(head: Angles, size: int, weight: float) -> Array:
+    """Pixel weights [size, size, 1] of a face crop: `weight` times heavier at the eyes, mean 1."""
     x, y = jnp.array(EYE_CENTRES)
     centres = jnp.stack(geometry.project(x, y, jnp.zeros(2), head, size), axis=-1)
     offsets = (pixel_grid(size)[:, :, None] - centres) / (size * jnp.array(EYE_PATCH))
-    return jnp.exp(-(jnp.sum(offsets**2, axis=-1) ** 2)).max(-1, keepdims=True)
-
-
-def _with_any_gaze(pairs: Pairs, keys: Array) -> Pairs:
-    """Gives a frame whose gaze is unknown a random one, which says nothing about its pixels."""
-
-    def filled(frame: Frames, keys: Array) -> Frames:
-        guess = frame.angles[:, HEAD] + ANY_GAZE * randomness.normal(keys, (2,))
-        return frame._replace(
-            angles=jnp.where(frame.known[..., None], frame.angles, guess[:, None])
-        )
-
-    return Pairs(*map(filled, pairs, randomness.split(keys, 2)))
-
-
-def _held(output: Output, mask: Array) -> Output:
-    """The same values, from which nothing is learnt under the mask."""
-    return jax.tree.map(lambda x: x + mask * (jax.lax.stop_gradient(x) - x), output)
+    weights = 1 + (weight - 1) * jnp.exp(-(jnp.sum(offsets**2, axis=-1) ** 2)).max(-1)
+    return (weights / weights.mean())[..., None]
 
 
 def _offset(condition: Condition, keys: Array, degrees: float) -> Condition:
@@ -89,8 +72,6 @@ def loss(
 ) -> tuple[Array, dict[str, Array]]:
     """Eq. 4.6 alone or, given frozen networks, Eq. 4.12 in the form of Eq. 5.4."""
     augment_keys, time_keys, noise_keys, *rest = randomness.split(keys, 6)
-    if config.loss.head_only:
-        pairs = _with_any_gaze(pairs, randomness.fold(time_keys, 1))
     request, x = example(pairs, augment_keys, config.train.augment)
     logsnr = cosine_logsnr(randomness.uniform(time_keys), config.diffusion.shift)
     noise = randomness.normal(noise_keys, x.shape[1:])
@@ -103,13 +84,9 @@ def loss(
     source = model.begin(condition, dropout_keys)
     output = model(diffuse(x, noise, logsnr), logsnr, condition, source, dropout_keys)
     weights = jnp.ones(())
-    if crop == "face":
-        eyes = jax.vmap(eye_mask, (0, None))(request.target_angles[:, HEAD], x.shape[1])
-        weights = 1 + (config.loss.eye_weight - 1) * eyes
-        weights /= weights.mean((1, 2, 3), keepdims=True)
-        if config.loss.head_only:
-            unknown = ~(pairs.source.known & pairs.target.known)[:, GAZE]
-            output = _held(output, eyes * unknown[:, None, None, None])
+    if crop == "face" and config.loss.eye_weight != 1:
+        weigh = jax.vmap(eye_weights, (0, None, None))
+        weights = weigh(request.target_angles[:, HEAD], x.shape[1], config.loss.eye_weight)
     bent = registered(x, output.x, config.loss.slack) if config.loss.slack else None
     unmoved = (x if bent is None else bent) - output.offset
     right = PREDICTIONS[model.prediction].target(unmoved, noise, *alpha_sigma(logsnr))

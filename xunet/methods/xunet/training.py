@@ -1,13 +1,11 @@
 """The X-UNet's `Task`."""
 
 import functools
-from collections.abc import Sequence
 
 from flax import nnx
 from ml_collections import ConfigDict
 
 from xunet.data.mixture import Mixture
-from xunet.data.pairs import usable_rows
 from xunet.errors import InputError
 from xunet.methods import estimator, outside
 from xunet.methods.method import Method
@@ -18,7 +16,7 @@ from xunet.methods.xunet.denoiser import Denoiser
 from xunet.methods.xunet.sampling import wrap
 from xunet.perception.deca import Deca
 from xunet.training.task import Phase, Task, adam
-from xunet.types import DIRECTIONS, Array, Pairs, Tree
+from xunet.types import Array, Pairs, Tree
 
 
 def task(config: ConfigDict, data: Mixture) -> Task:
@@ -41,18 +39,7 @@ def task(config: ConfigDict, data: Mixture) -> Task:
     if config.model.reader:
         reading = functools.partial(_reader_loss, augment=config.train.augment)
         phases.append(Phase("reader", in_reader, adam(config.train), reading))
-    controls, needs = config.model.controls, _needs(config, data)
-    return pair_task(config, data, model, phases, supervisors, wrap, controls, extras, needs)
-
-
-def _needs(config: ConfigDict, data: Mixture) -> Sequence[str]:
-    """The angles without which an image is left out."""
-    if not config.loss.head_only:
-        return config.model.controls
-    if data.crop != "face" or len(config.model.controls) == 1:
-        raise InputError("config.loss.head_only needs face crops and both controls. Set it False.")
-    usable_rows(data.splits[0], DIRECTIONS)  # the first folder must teach the eyes
-    return ("head",)
+    return pair_task(config, data, model, phases, supervisors, wrap, config.model.controls, extras)
 
 
 def _coder(config: ConfigDict, data: Mixture) -> Deca:
