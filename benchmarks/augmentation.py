@@ -77,7 +77,7 @@ def main() -> None:
         "augment",
         "--checkpoint=./turner",
         "--data=narrow",
-        "--count=8000",
+        "--count=32000",
         "--gaze-range=16,22",
         "--overshoot=-0.25,0",
         makes="new",

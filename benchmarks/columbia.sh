@@ -22,7 +22,6 @@ case $row in
     training=(--config=redirtrans_gan_demo --inversion="$out/inversion" "${teacher[@]}") judge=judge ;;
   sharp) training=("${sharp[@]}") judge=judge ;;
   no-slack) training=("${sharp[@]}" --config.loss.slack=0) judge=judge ;;
-  light-fade) training=("${sharp[@]}" --config.loss.fade=0.3) judge=judge ;;
   offset) training=("${supervised[@]}" --config.diffusion.pose_offset=6) judge=judge ;;
   no-offset) training=("${supervised[@]}") judge=judge ;;
   short) training=("${supervised[@]}") ;;

@@ -45,7 +45,7 @@ def _task(name: str, scratch: Path) -> tuple[Any, Any]:
     if not (data := scratch / "drawn").exists():
         shards.write(drawn.examples(8, 8), data, kind="drawn", crop="face")
     config = configs.load(name)
-    config.loss.update(gaze=0.0, head=0.0, features=0.0)
+    config.loss.update(gaze=0.0, head=0.0, features=0.0, slack=0)
     config.train.batch_size = BATCHES[name][jax.default_backend()] * jax.device_count()
     return config, registry.METHODS["xunet"].task(config, Mixture([shards.Dataset(data)]))
 

@@ -60,11 +60,8 @@ def loss(
     shares = jax.lax.pmean(frames.known.mean(0), AXIS)
     # The errors repeat with each full turn, so they cannot bring back a reading that overflows.
     overflow = jnp.degrees(nnx.relu(jnp.abs(read) - jnp.pi)).mean()
-    return shares[GAZE] * gaze + shares[HEAD] * head + overflow, {
-        "loss": gaze + head,
-        "gaze": gaze,
-        "head": head,
-    }
+    total = shares[GAZE] * gaze + shares[HEAD] * head + overflow
+    return total, {"loss": total, "gaze": gaze, "head": head}
 
 
 def task(config: ConfigDict, data: Mixture) -> Task:

@@ -8,6 +8,7 @@ from xunet import randomness
 from xunet.card import Card
 from xunet.diffusion.guidance import GUIDANCES
 from xunet.diffusion.samplers import SAMPLERS, sample
+from xunet.errors import InputError
 from xunet.estimator import Estimator
 from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
 from xunet.model.trunk import Stream
@@ -40,6 +41,8 @@ def generate(
     model: Denoiser, config: ConfigDict, crop: str, request: Request, keys: Array, how: Sampling
 ) -> Images:
     """Samples the targets. With w = 0 the unconditional branch is not run."""
+    if config.model.pose == "rays" and any(how.overshoot):
+        raise InputError("A model of rays is told no angles to overshoot. Give --overshoot=0,0.")
 
     def prepared(request: Request) -> tuple[Condition, Stream]:
         condition = exaggerated(condition_of(request, config, crop), *how.overshoot)
