@@ -37,7 +37,9 @@ def _whole(name: str, value: Any, low: int, high: int) -> int:
 
 def _shares(name: str, value: Any) -> tuple[float, ...]:
     pair = np.array(value, object)
-    if pair.shape != (2,) or not all(isinstance(x, numbers.Real) and abs(x) <= 1 for x in pair):
+    if pair.shape != (2,) or not all(
+        isinstance(x, numbers.Real) and abs(float(x)) <= 1 for x in pair
+    ):
         raise InputError(f"{name} must be two numbers within ±1, (eye, head), not {value}.")
     return tuple(map(float, pair))
 

@@ -42,7 +42,10 @@ def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")
     group.add_argument("--guidance", help="plain (the thesis's Eq. 4.13) or detail")
     group.add_argument(
-        "--overshoot", type=numbers, metavar="EYE,HEAD", help="within ±1: 0.3,0 turns the eye 30%% further, and --overshoot=-0.3,0 less"
+        "--overshoot",
+        type=numbers,
+        metavar="EYE,HEAD",
+        help="within ±1: 0.3,0 turns the eye 30%% further, and --overshoot=-0.3,0 less",
     )
     group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of pairs")
 
