@@ -34,6 +34,8 @@ def test_a_work_directory_resumes(tmp_path):
     workdir = shutil.copytree(STORED / "run", tmp_path / "run")
     config = tiny("columbia", loss__gaze=0, loss__head=0, loss__features=0, train__sheet_every=0)
     config.diffusion.pose_offset = 0.0
+    config.loss.update(slack=0, fade=0.3)  # CHANGELOG.md's step for 0.3.0
+    config.train.halve_every = 3000
     config.train.steps = 20  # all is checked and restored, and no step needs compiling
     assert xunet.load(workdir).card == xunet.load(STORED / "export").card
     assert xunet.train_and_evaluate(config, workdir, STORED / "shards") == 20

@@ -46,7 +46,8 @@ def test_an_unseen_face_turns_as_asked_without_source_angles(face, name, w):
         [render(avatar, **{"gaze": frontal, "head": frontal, name: t}) for t in np.radians(TURNS)]
     )
     source = render(avatar, frontal, frontal)
-    results = face.redirect(np.stack([source] * 4), w=w, **{name: TURNS})
+    # The default overshoot makes up for real eyes, which it turns less than drawn ones.
+    results = face.redirect(np.stack([source] * 4), w=w, overshoot=(0, 0), **{name: TURNS})
     errors = ((np.float32(results)[:, None] - truths) ** 2)[:, :, 26:50, 20:108].mean((2, 3, 4))
     copying = ((np.float32(source) - truths) ** 2)[:, 26:50, 20:108].mean((1, 2, 3))
     assert errors.argmin(1).tolist() == [0, 1, 2, 3]
