@@ -146,16 +146,13 @@ def score_pointing(args: argparse.Namespace, judge: Judge) -> None:
         )
 
 
-def score_face_gaze(args: argparse.Namespace, judge: Judge) -> None:
+def score_face_gaze(args: argparse.Namespace, pairs: Pairs, judge: Judge) -> None:
     """Frontal photos are turned across Columbia's range, and compared with its real turns."""
-    split = Dataset(args.data).split(args.split)
-    rows = np.flatnonzero(~split.angles[:, HEAD].any(1))
-    small = images.resize(split.read(rows).pixels, EYE_IN_FACE)
+    small = images.resize(pairs.pixels, EYE_IN_FACE)
     real = judge.eyes.read(
         np.array([cv2.resize(x, (64, 64), None, 0, 0, cv2.INTER_CUBIC) for x in small])
     )
-    labels = np.degrees(split.angles[rows, GAZE])
-    slope = (real[:, GAZE] * labels).sum(0) / (labels**2).sum(0)
+    slope = (real[:, GAZE] * pairs.own).sum(0) / (pairs.own**2).sum(0)
     photos = [images.read(path) for path in sorted(args.photos.glob("*.jpg"))]
     print(f"{len(photos)} photos, turned 10° in pitch and 15° in yaw. The share of a real turn:")
     for name, model, head in (("face", args.face, AHEAD), ("eyes", args.eyes, None)):
@@ -192,7 +189,7 @@ def main() -> None:
     judge, pairs = Judge(args.judge), Pairs(Dataset(args.data).split(args.split))
     score_eyes(args.eyes, pairs, judge.eyes)
     score_grafts(args.face, pairs, judge, images.read(min(args.photos.glob("*.jpg"))))
-    score_face_gaze(args, judge)
+    score_face_gaze(args, pairs, judge)
     score_pointing(args, judge)
 
 

@@ -49,10 +49,6 @@ RULES: dict[str, Rule] = {
     "diffusion.shift": ("within ±10", lambda value: abs(value) <= 10),
     "loss.norm": _one_of("l1", "l2"),
     "loss.slack": ("an even number from 0 to 32", lambda value: value in range(0, 33, 2)),
-    "sampling.overshoot": (
-        "two numbers within ±1",
-        lambda pair: len(pair) == 2 and all(not isinstance(x, str) and abs(x) <= 1 for x in pair),
-    ),
     "loss.eye_weight": POSITIVE,
     "train.betas": (
         "two numbers below 1",

@@ -48,6 +48,11 @@ def angular_error(a: Angles, b: Angles) -> Array:
     return xp.atan2(sine, xp.sum(u * v, axis=-1))
 
 
+def degrees_between(a: Angles, b: Angles) -> Array:
+    """The same, with degrees in and out."""
+    return np.degrees(angular_error(np.radians(a), np.radians(b)))
+
+
 def rotation(angles: Angles) -> Array:
     """Ry(yaw) Rx(pitch), [..., 3, 3] (Eq. 4.2). A condition to learn from; see `head_rotation`."""
     xp = _xp(angles)
@@ -92,11 +97,6 @@ def normalise(intrinsics: Array, turn: Array, origin: Array, gaze: Array) -> tup
 def pinhole(focal: float, centre: float, xp: Any = np) -> Array:
     """The intrinsics K of a square image."""
     return xp.asarray([[focal, 0, centre], [0, focal, centre], [0, 0, 1]])
-
-
-def degrees_between(a: Angles, b: Angles) -> Array:
-    """The same, with degrees in and out."""
-    return np.degrees(angular_error(np.radians(a), np.radians(b)))
 
 
 def within_reach(gaze: Angles, head: Angles) -> Array:
