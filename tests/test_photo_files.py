@@ -126,6 +126,11 @@ def test_a_photo_uses_eyes_and_a_replaced_output_is_reported(sample):
     assert "Replaced sample.png" in sample("--image=me.png", "--nudge=0,-5")
 
 
+def test_a_photo_says_how_far_it_was_turned(sample):
+    assert "Turning the gaze by 3,-5 degrees" in sample("--image=me.png", "--nudge=3,-5")
+    assert "Already looking as asked" in sample("--image=me.png", "--gaze=0,12")
+
+
 def test_a_sweep_circles(sample, tmp_path):
     sample("--image=me.png", "--sweep")
     gazes = []

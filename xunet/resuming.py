@@ -38,6 +38,16 @@ def read_arrays(path: Path) -> dict[str, Array]:
         return dict(np.load(stream))
 
 
+def differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
+    """How two nested setups differ once stored, in words, by each field's dotted name."""
+    old, new = (flatten_dict(json.loads(json.dumps(setup)), sep=".") for setup in (old, new))
+    return {
+        name: f"{name} is {old.get(name)}, not {new.get(name)}"
+        for name in new | old
+        if old.get(name) != new.get(name)
+    }
+
+
 @contextlib.contextmanager
 def resumable(folder: Path, setup: dict[str, Any], job: str) -> Iterator[None]:
     """Holds `folder`, which must be unused or begun with the same `setup`."""
@@ -46,13 +56,11 @@ def resumable(folder: Path, setup: dict[str, Any], job: str) -> Iterator[None]:
         require_unused(folder)
         write_text(folder / SETUP, json.dumps(setup, indent=2))
     with reading(folder / SETUP, "Name a new --out."):
-        old = flatten_dict(dict(json.loads((folder / SETUP).read_bytes())), sep=".")
-    new = flatten_dict(json.loads(json.dumps(setup)), sep=".")
-    for name in new | old:
-        value = new.get(name)
-        if old.get(name) != value and not name.endswith(".name"):  # folders may be renamed
+        old = dict(json.loads((folder / SETUP).read_bytes()))
+    for name, difference in differences(old, setup).items():
+        if not name.endswith(".name"):  # folders may be renamed
             raise InputError(
-                f"{folder} holds {job} whose {name} is {old.get(name)}, not {value}. "
+                f"{folder} holds {job} whose {difference}. "
                 "Name a new --out, or repeat the command that began it."
             )
     with exclusive(folder):

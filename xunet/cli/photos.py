@@ -86,6 +86,7 @@ def run(
         model,
         estimator=xunet.load_estimator(args.estimator) if args.estimator else None,
         finder=None if model.card.crop == "custom" else Finder(),
+        report=print,
         **{name: getattr(args, name) for name in REQUEST},
         **sampling,
     )

@@ -4,7 +4,7 @@ import functools
 import itertools
 import numbers
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,19 @@ class Turn(NamedTuple):
     target: Angles
     opacity: float = 1.0
 
+    def __str__(self) -> str:
+        """How far it turns, in the picture's axes."""
+        moves = (
+            align.rolled(t, -self.view.roll) - align.rolled(s, -self.view.roll)
+            for s, t in zip(self.source, self.target, strict=True)
+        )
+        said = [
+            f"the {name} by {round(pitch)},{round(yaw)}"
+            for name, (pitch, yaw) in zip(DIRECTIONS, moves, strict=True)
+            if round(pitch) or round(yaw)
+        ]
+        return f"Turning {' and '.join(said)} degrees" if said else "Already looking as asked"
+
 
 class Editor:
     """One request, which it carries out on any number of pictures."""
@@ -54,14 +67,15 @@ class Editor:
         source_head: ArrayLike | None = None,
         estimator: Estimator | None = None,
         finder: Finder | None = None,
+        report: Callable[[Turn], None] = lambda turn: None,
         **sampling: Any,
     ) -> None:
         """Angles are (pitch, yaw) in degrees. With none, people look into the camera.
 
         `nudge` is added to each person's own gaze. `face` picks one, from 1 at the left.
-        `sampling` goes to `Redirector.redirect`.
+        `report` is told of each face that `edit` turns. `sampling` goes to `Redirector.redirect`.
         """
-        self.model, self.face, self.sampling = model, face, sampling
+        self.model, self.face, self.report, self.sampling = model, face, report, sampling
         self.gaze, self.nudge = _pair("gaze", gaze), _pair("nudge", nudge)
         self.head = _pair("head", head)
         if gaze is not None and nudge is not None:
@@ -102,7 +116,10 @@ class Editor:
         With `head`, it returns the aligned faces side by side instead.
         """
         views = self._views(pixels)
-        return self._picture(views, self._checked_read(views))
+        turns = self._turns(views, self._checked_read(views))
+        for turn in turns:
+            self.report(turn)
+        return self._picture(turns)
 
     def sweep(self, pixels: Pixels) -> Iterator[Pixels]:
         """The frames of a loop in which the gaze circles the direction asked for."""
@@ -112,7 +129,7 @@ class Editor:
         sources = self._checked_read(views)
         reach = np.minimum(SWEEP_REACH, np.abs(self.model.card.ranges["gaze"]).min(1))
         for phase in np.linspace(0, 2 * np.pi, SWEEP_FRAMES, endpoint=False):
-            yield self._picture(views, sources, reach * (np.sin(phase), np.cos(phase)))
+            yield self._picture(self._turns(views, sources, reach * (np.sin(phase), np.cos(phase))))
 
     def find(self, pixels: Pixels) -> list[Face]:
         """All faces, from left to right."""
@@ -205,9 +222,11 @@ class Editor:
             results = np.array(list(map(images.unequalise, results, flat)))
         return list(zip(crops, results.reshape(crops.shape), strict=True))
 
-    def _picture(self, views: list[View], sources: Angles, offset: Angles = 0.0) -> Pixels:
-        turns = [Turn(v, s, self.aim(v, s, offset)) for v, s in zip(views, sources, strict=True)]
-        pixels, face = views[0]
+    def _turns(self, views: list[View], sources: Angles, offset: Angles = 0.0) -> list[Turn]:
+        return [Turn(v, s, self.aim(v, s, offset)) for v, s in zip(views, sources, strict=True)]
+
+    def _picture(self, turns: list[Turn]) -> Pixels:
+        pixels, face = turns[0].view
         if face and self.head is None:
             return self.render([pixels], [turns])[0]
         return np.hstack([result for _, results in self._redirect(turns) for result in results])

@@ -2,17 +2,14 @@
 
 import contextlib
 import dataclasses
-import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-from flax.traverse_util import flatten_dict
 
 from xunet import checkpoints
 from xunet.card import FILE_NAME, Card
 from xunet.errors import InputError
 from xunet.files import exclusive, remove_unfinished, require_unused
+from xunet.resuming import differences
 
 FREE_TO_CHANGE = (
     "config.train.steps",
@@ -29,19 +26,14 @@ FREE_TO_CHANGE = (
 )
 
 
-def _fixed_fields(card: Card) -> dict[str, Any]:
-    fields = flatten_dict(json.loads(json.dumps(dataclasses.asdict(card))), sep=".")
-    return {name: value for name, value in fields.items() if not name.startswith(FREE_TO_CHANGE)}
-
-
 def _require_same_run(workdir: Path, card: Card) -> None:
-    old, new = _fixed_fields(Card.read(workdir)), _fixed_fields(card)
+    found = differences(dataclasses.asdict(Card.read(workdir)), dataclasses.asdict(card))
     advice = "Name a new --workdir, or repeat the command that began it."
-    if old["trained_on.fingerprint"] != new["trained_on.fingerprint"]:
+    if "trained_on.fingerprint" in found:
         raise InputError(f"{workdir} holds a run on other data. {advice}")
-    for name in new | old:
-        if (was := old.get(name)) != (value := new.get(name)):
-            raise InputError(f"{workdir} holds a run whose {name} is {was}, not {value}. {advice}")
+    for name, difference in found.items():
+        if not name.startswith(FREE_TO_CHANGE):
+            raise InputError(f"{workdir} holds a run whose {difference}. {advice}")
 
 
 @contextlib.contextmanager
