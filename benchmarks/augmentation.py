@@ -22,13 +22,12 @@ from xunet.types import GAZE, Example
 
 NARROW = (0, 5)  # degrees of pitch and yaw, either way
 SEEDS = range(3)
-REDIRECTOR = [
-    "--config=eyes_rendered",
-    "--config.train.steps=6000",
-    "--config.train.halve_every=1500",
-]
-ESTIMATOR = ["--config=estimator_small", "--config.model.width=12", "--config.train.steps=1500"]
-ESTIMATOR += ["--config.train.halve_every=500"]
+TEACHER = ["--config=estimator_small", "--config.model.width=12", "--config.train.steps=1500"]
+TEACHER += ["--config.train.halve_every=500"]
+REDIRECTOR = ["--config=eyes", "--config.loss.gaze=0", "--config.train.steps=9000"]
+REDIRECTOR += ["--config.train.halve_every=2000"]
+ESTIMATOR = ["--config=estimator_resnet18", "--config.train.steps=800"]
+ESTIMATOR += ["--config.train.warmup_steps=50", "--config.train.halve_every=200"]
 ROWS = {
     "the narrow range alone": ["--data=narrow", "--config.train.augment=False"],
     "with ordinary augmentation": ["--data=narrow"],
@@ -72,14 +71,16 @@ def main() -> None:
     run("prepare", "folder", args.eyes.resolve(), "--crop=eye", makes="whole")
     rendering = "--crop=eye", "--settings=24", "--frames=4"
     run("prepare", "portraits", args.portraits.resolve(), *rendering, makes="rendered")
-    run("train", *REDIRECTOR, "--data=rendered", "--data=steady", "--mix=3,1", "--workdir=turner")
+    allowed = "--data=rendered", "--data=steady", "--mix=1,1"
+    run("train", *TEACHER, *allowed, "--workdir=teacher")
+    run("train", *REDIRECTOR, *allowed, "--estimator=teacher", "--workdir=turner")
     run(
         "augment",
         "--checkpoint=./turner",
         "--data=narrow",
         "--count=32000",
-        "--gaze-range=16,22",
-        "--overshoot=-0.25,0",
+        "--gaze-range=14,20",
+        "--overshoot=-0.35,0",
         makes="new",
     )
 

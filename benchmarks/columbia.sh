@@ -7,35 +7,33 @@ usage="usage: $0 ROW EYES (docs/results.md lists the rows)"
 row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
+ours=(--config=columbia --estimator="$out/hardy-teacher")
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
-short+=(--config.sampling.overshoot=0,0)
-sharp=("${short[@]}" "${teacher[@]}")
-short+=(--config.diffusion.pose_offset=0 --config.loss.{slack=0,fade=0.3,head=0.05})
-supervised=("${short[@]}" "${teacher[@]}")
-w=0 judge=small-judge
+supervised=("${short[@]}" --estimator="$out/hardy-teacher")
+w=0 judge=judge
 case $row in
-  ours) training=(--config=columbia "${teacher[@]}") judge=judge ;;
-  thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 judge=judge ;;
-  thesis-noise-only) training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 ;;
-  sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") judge=judge ;;
+  ours) training=("${ours[@]}") ;;
+  thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
+  thesis-noise-only)
+    training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 judge=small-judge ;;
+  sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") ;;
   redirtrans-gan)
-    training=(--config=redirtrans_gan_demo --inversion="$out/inversion" "${teacher[@]}") judge=judge ;;
-  sharp) training=("${sharp[@]}") judge=judge ;;
-  no-slack) training=("${sharp[@]}" --config.loss.slack=0) judge=judge ;;
-  offset) training=("${supervised[@]}" --config.diffusion.pose_offset=6) judge=judge ;;
-  no-offset) training=("${supervised[@]}") judge=judge ;;
+    training=(--config=redirtrans_gan_demo --inversion="$out/inversion" "${teacher[@]}") ;;
   short) training=("${supervised[@]}") ;;
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
   no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
   no-flow) training=("${supervised[@]}" --config.model.flow=False) ;;
   no-source-channels) training=("${supervised[@]}" --config.model.source_channels=False) ;;
-  no-image-prediction) training=("${supervised[@]}" --config.diffusion.prediction=noise) ;;
+  no-slack) training=("${supervised[@]}" --config.loss.slack=0) ;;
+  no-image-prediction)
+    training=("${supervised[@]}" --config.loss.slack=0 --config.diffusion.prediction=noise) ;;
   no-shift) training=("${supervised[@]}" --config.diffusion.shift=0) ;;
   no-l1) training=("${supervised[@]}" --config.loss.norm=l2) ;;
   no-angle-losses) training=("${supervised[@]}" --config.loss.{gaze,head}=0) ;;
   no-feature-loss) training=("${supervised[@]}" --config.loss.features=0) ;;
   no-fade-cost) training=("${supervised[@]}" --config.loss.fade=0) ;;
   no-augmentation) training=("${supervised[@]}" --config.train.augment=False) ;;
+  no-distortion) training=("${short[@]}" "${teacher[@]}") ;;
   *) echo "$usage" >&2 && exit 2 ;;
 esac
 
@@ -46,7 +44,9 @@ estimator() {
 }
 [ -d "$out/data" ] || xunet prepare folder "$eyes" --crop=eye --out="$out/data"
 estimator $judge --config="$([ $judge = judge ] && echo estimator_resnet18 || echo estimator_small)"
-estimator teacher --config=estimator_small --config.seed=1 --config.model.width=12
+small=(--config=estimator_small --config.seed=1 --config.model.width=12)
+estimator teacher "${small[@]}"
+estimator hardy-teacher "${small[@]}" --config.train.distort=True
 
 timed() { # adds the CPU seconds of a training to $row.seconds
   local TIMEFORMAT='%U %S'

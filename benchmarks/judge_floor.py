@@ -1,8 +1,8 @@
 """The error against the judge's reading that even a perfect redirector would keep.
 
-A redirector knows the person and the wanted angles, but not the accidents of the one real target,
-such as how it was cropped. So the best that it can aim for is a fit of the judge's readings to the
-labels, made for each subject. Each image is left out of the fit that predicts it.
+A redirector knows one source and the wanted angles, but not the accidents of the real target. The
+oracle here is also told the judge's reading of the source, and needs to draw nothing: it predicts
+the target's reading by least squares, fitted on the very pairs that it is scored on.
 """
 
 import argparse
@@ -23,14 +23,12 @@ def main() -> None:
     args = parser.parse_args()
     split = Dataset(args.data).split("test")
     read = xunet.load_estimator(args.judge).read(split.read(range(len(split))).pixels)
-    errors = []
-    for subject in np.unique(split.subjects):
-        rows = split.subjects == subject
-        labels = np.insert(np.float64(split.angles[rows]).reshape(-1, 4), 0, 1, axis=1)
-        hat, own = labels @ np.linalg.pinv(labels), read[rows].reshape(-1, 4)
-        fitted = own - (own - hat @ own) / (1 - hat.diagonal())[:, None]
-        errors.append(degrees_between(fitted.reshape(-1, 2, 2), read[rows]))
-    gaze, head = np.concatenate(errors).mean(0)
+    same = split.subjects[:, None] == split.subjects
+    sources, targets = np.nonzero(same & ~np.eye(len(split), dtype=bool))
+    given = np.hstack([split.angles[sources], split.angles[targets], read[sources]])
+    given = np.insert(np.float64(given).reshape(len(sources), -1), 0, 1, axis=1)
+    fitted = given @ np.linalg.lstsq(given, read[targets].reshape(-1, 4))[0]
+    gaze, head = degrees_between(fitted.reshape(-1, 2, 2), read[targets]).mean(0)
     print(f"gaze {gaze:.2f}°, head {head:.2f}°")
 
 

@@ -8,10 +8,15 @@ ADDED: dict[str, dict[str, dict[str, Any]]] = {
         "loss": {"identity": 0.0, "shape": 0.0, "slack": 0},
         "frozen": {"arcface": "", "deca": ""},
     },
+    "estimator": {"train": {"distort": False}},
 }
+REMOVED = {"diffusion": ("pose_offset",)}
+"""Fields of training alone that no longer exist."""
 
 
 def completed(config: dict[str, Any]) -> dict[str, Any]:
-    """A config, as nested dictionaries, with every field that its method has today."""
+    """A config, as nested dictionaries, with just the fields that its method has today."""
+    for name in REMOVED.keys() & config.keys():
+        config = config | {name: {k: v for k, v in config[name].items() if k not in REMOVED[name]}}
     added = ADDED.get(config.get("method", ""), {})
     return config | {name: fields | config.get(name, {}) for name, fields in added.items()}

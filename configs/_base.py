@@ -26,4 +26,6 @@ def base(method: str) -> ConfigDict:
         "sheet_every": 5_000,
         "sheet_steps": 16,
     }
+    if method == "estimator":
+        config.train.distort = False
     return config

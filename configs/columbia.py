@@ -26,7 +26,7 @@ def get_config() -> ConfigDict:
     )
     config.train.update(
         allow_cpu=True,
-        steps=12_000,
+        steps=13_000,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,

@@ -38,7 +38,6 @@ def get_config() -> ConfigDict:
         "prediction": "noise",
         "unconditional": 0.1,
         "shift": 0.0,
-        "pose_offset": 0.0,
     }
     config.loss = {
         "norm": "l2",

@@ -33,9 +33,17 @@ def test_an_export_draws_what_it_drew(frames):
 def test_a_work_directory_resumes(tmp_path):
     workdir = shutil.copytree(STORED / "run", tmp_path / "run")
     config = tiny("columbia", loss__gaze=0, loss__head=0, loss__features=0, train__sheet_every=0)
-    config.diffusion.pose_offset = 0.0
-    config.loss.update(slack=0, fade=0.3)  # CHANGELOG.md's step for 0.3.0
+    config.diffusion.update(shift=-4.0, unconditional=0.1)  # CHANGELOG.md's step for 0.4.0
+    config.loss.update(slack=0, fade=0.3)  # and for 0.3.0
     config.train.halve_every = 3000
     config.train.steps = 20  # all is checked and restored, and no step needs compiling
     assert xunet.load(workdir).card == xunet.load(STORED / "export").card
     assert xunet.train_and_evaluate(config, workdir, STORED / "shards") == 20
+
+
+def test_a_stored_config_gains_new_fields_and_loses_removed_ones():
+    stored = {"method": "xunet", "diffusion": {"shift": -4.0, "pose_offset": 6.0}}
+    assert xunet.configs.completed(stored)["diffusion"] == {"shift": -4.0}
+    today = xunet.configs.load("estimator_small").to_dict()
+    train = {name: value for name, value in today["train"].items() if name != "distort"}
+    assert xunet.configs.completed(today | {"train": train}) == today

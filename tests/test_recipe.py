@@ -1,4 +1,4 @@
-"""What our recipe adds to the thesis's: slack and overshoot."""
+"""What our recipe adds to the thesis's: slack, overshoot and a hardier teacher."""
 
 import jax
 import numpy as np
@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xunet
+from xunet.methods import jitter
 from xunet.methods.xunet.denoiser import Condition
 from xunet.methods.xunet.registration import registered
 from xunet.methods.xunet.sampling import exaggerated
@@ -66,3 +67,15 @@ def test_overshoot_is_recorded_and_reaches_the_network():
 def test_a_bad_overshoot_is_named(shares):
     with pytest.raises(xunet.InputError, match="overshoot must be two numbers"):
         xunet.load("eyes").sampling(overshoot=shares)
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 2**31 - 1))
+def test_distortion_varies_the_picture_but_keeps_its_range_and_the_iris_in_place(seed):
+    y, x = np.indices((64, 64))
+    iris = np.hypot(x - 30, y - 33) < 6
+    eyes = np.float32(np.where(iris[..., None], (-1, -1, 1), (1, -0.5, -1)))[None].repeat(32, 0)
+    bent = np.asarray(jax.jit(jitter.distort)(eyes, jax.random.split(jax.random.key(seed), 32)))
+    assert np.abs(bent).max() <= 1 and bent.std(0).min(-1).mean() > 0.05
+    blue = np.median(bent[..., 2] - bent[..., 0], 0) > 0
+    assert (blue != iris).sum() < 0.15 * iris.sum()

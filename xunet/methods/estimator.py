@@ -46,10 +46,12 @@ def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator 
 
 
 def loss(
-    model: Any, frozen: Tree, frames: Frames, keys: Array, *, augment: bool
+    model: Any, frozen: Tree, frames: Frames, keys: Array, *, augment: bool, distort: bool = False
 ) -> tuple[Array, dict[str, Array]]:
     """Gaze error plus head error, in degrees, over the labels that are known."""
     images, angles = to_unit(frames.pixels), frames.angles
+    if distort:
+        images = jitter.distort(images, randomness.fold(keys, 3))
     if augment:
         flip, colour, degrade = randomness.split(keys, 3)
         images, angles = jitter.mirror(images, angles, flip)
@@ -74,7 +76,7 @@ def task(config: ConfigDict, data: Mixture) -> Task:
     model = build(config, nnx.Rngs(config.seed))
     if not isinstance(model, SmallEstimator) and config.model.imagenet:
         load_imagenet(model)
-    reading = functools.partial(loss, augment=config.train.augment)
+    reading = functools.partial(loss, augment=config.train.augment, distort=config.train.distort)
     phase = Phase("estimator", nnx.Param, adam(config.train), reading)
     return frame_task(config, data, card, model, phase)
 

@@ -12,7 +12,7 @@ from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
 from xunet.losses import estimator_terms, normalised
 from xunet.methods.pair_task import example
-from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
+from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.methods.xunet.registration import registered
 from xunet.perception.deca import SHAPE
 from xunet.resampling import pixel_grid
@@ -29,15 +29,6 @@ def eye_weights(head: Angles, size: int, weight: float) -> Array:
     offsets = (pixel_grid(size)[:, :, None] - centres) / (size * jnp.array(EYE_PATCH))
     weights = 1 + (weight - 1) * jnp.exp(-(jnp.sum(offsets**2, axis=-1) ** 2)).max(-1)
     return (weights / weights.mean())[..., None]
-
-
-def _offset(condition: Condition, keys: Array, degrees: float) -> Condition:
-    """Moves both frames' angles alike, so that only the turn between them can be trusted."""
-    offset = jnp.radians(degrees) * randomness.normal(keys, (2, 2))
-    return condition._replace(
-        source_angles=condition.source_angles + offset,
-        target_angles=condition.target_angles + offset,
-    )
 
 
 def _distance(difference: Array, norm: str) -> Array:
@@ -78,8 +69,6 @@ def loss(
     mask_keys, source_keys, dropout_keys = rest
     dropped = randomness.uniform(mask_keys) < config.diffusion.unconditional
     condition = drop(condition_of(request, config, crop), dropped, source_keys)
-    if config.diffusion.pose_offset:
-        condition = _offset(condition, randomness.fold(mask_keys, 1), config.diffusion.pose_offset)
 
     source = model.begin(condition, dropout_keys)
     output = model(diffuse(x, noise, logsnr), logsnr, condition, source, dropout_keys)
