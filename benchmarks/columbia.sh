@@ -26,7 +26,8 @@ case $row in
   no-source-channels) training=("${supervised[@]}" --config.model.source_channels=False) ;;
   no-slack) training=("${supervised[@]}" --config.loss.slack=0) ;;
   no-image-prediction)
-    training=("${supervised[@]}" --config.loss.slack=0 --config.diffusion.prediction=noise) ;;
+    training=("${supervised[@]}" --config.loss.slack=0 --config.diffusion.prediction=noise)
+    training+=(--config.sampling.steps=32) ;;
   no-shift) training=("${supervised[@]}" --config.diffusion.shift=0) ;;
   no-l1) training=("${supervised[@]}" --config.loss.norm=l2) ;;
   no-angle-losses) training=("${supervised[@]}" --config.loss.{gaze,head}=0) ;;

@@ -26,7 +26,7 @@ def get_config() -> ConfigDict:
     )
     config.train.update(
         allow_cpu=True,
-        steps=13_000,
+        steps=14_500,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,
@@ -34,5 +34,5 @@ def get_config() -> ConfigDict:
         checkpoint_every=1_000,
         sheet_every=2_000,
     )
-    config.sampling.update(steps=2, overshoot=(0.15, 0.3))
+    config.sampling.update(steps=1, overshoot=(0.08, 0.15))
     return config
