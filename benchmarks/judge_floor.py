@@ -1,4 +1,4 @@
-"""The error against the judge's reading that even a perfect redirector would keep.
+"""How far the judge's reading of a target can be foreseen: a yardstick, not a strict bound.
 
 A redirector knows one source and the wanted angles, but not the accidents of the real target. The
 oracle here is also told the judge's reading of the source, and needs to draw nothing: it predicts
@@ -16,7 +16,7 @@ from xunet.geometry import degrees_between
 
 
 def main() -> None:
-    """Prints the floor for gaze and for head."""
+    """Prints the oracle's error for gaze and for head."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder from xunet prepare")
     parser.add_argument("judge", type=Path, help="an estimator")

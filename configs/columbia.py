@@ -2,6 +2,8 @@
 
     python train.py --config=configs/columbia.py --data=datasets/columbia \\
         --estimator=runs/teacher --workdir=runs/columbia
+
+Train that teacher with --config.train.distort=True.
 """
 
 from ml_collections import ConfigDict

@@ -71,6 +71,15 @@ def test_head_gives_the_aligned_faces_and_leaves_their_gaze():
     np.testing.assert_array_equal(request["head"], [(0, 9)] * 2)
 
 
+@pytest.mark.parametrize("head, said", [(None, ""), ((0, 20), " and the head by 0,20")])
+def test_a_tilted_faces_turn_is_reported_as_it_is_shown(head, said):
+    model = ToyRedirector("face", 128, ("gaze", "head"), reads=False)
+    face, lines = toy_face((100, 100), 40, 0.5), []
+    request = {"source_gaze": (0, 0), "source_head": (0, 0), "nudge": (0, 10), "head": head}
+    editor(face, model=model, report=lines.append, **request).edit(drawn((200, 200), face))
+    assert lines == [f"Turning the gaze by 0,10{said} degrees"]
+
+
 def test_an_aligned_crop_is_redirected_whole():
     model, crop = ToyRedirector(), GROUP[:64, 130:194]
     edited = editor(model=model, source_gaze=(0, 10)).edit(crop)

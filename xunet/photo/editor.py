@@ -38,19 +38,6 @@ class Turn(NamedTuple):
     target: Angles
     opacity: float = 1.0
 
-    def __str__(self) -> str:
-        """How far it turns, in the picture's axes."""
-        moves = (
-            align.rolled(t, -self.view.roll) - align.rolled(s, -self.view.roll)
-            for s, t in zip(self.source, self.target, strict=True)
-        )
-        said = [
-            f"the {name} by {round(pitch)},{round(yaw)}"
-            for name, (pitch, yaw) in zip(DIRECTIONS, moves, strict=True)
-            if round(pitch) or round(yaw)
-        ]
-        return f"Turning {' and '.join(said)} degrees" if said else "Already looking as asked"
-
 
 class Editor:
     """One request, which it carries out on any number of pictures."""
@@ -67,13 +54,13 @@ class Editor:
         source_head: ArrayLike | None = None,
         estimator: Estimator | None = None,
         finder: Finder | None = None,
-        report: Callable[[Turn], None] = lambda turn: None,
+        report: Callable[[str], None] = lambda text: None,
         **sampling: Any,
     ) -> None:
         """Angles are (pitch, yaw) in degrees. With none, people look into the camera.
 
         `nudge` is added to each person's own gaze. `face` picks one, from 1 at the left.
-        `report` is told of each face that `edit` turns. `sampling` goes to `Redirector.redirect`.
+        `report` is told how far `edit` turns each face. `sampling` goes to `Redirector.redirect`.
         """
         self.model, self.face, self.report, self.sampling = model, face, report, sampling
         self.gaze, self.nudge = _pair("gaze", gaze), _pair("nudge", nudge)
@@ -118,7 +105,7 @@ class Editor:
         views = self._views(pixels)
         turns = self._turns(views, self._checked_read(views))
         for turn in turns:
-            self.report(turn)
+            self.report(self._described(turn))
         return self._picture(turns)
 
     def sweep(self, pixels: Pixels) -> Iterator[Pixels]:
@@ -178,7 +165,7 @@ class Editor:
 
     def aim(self, view: View, source: Angles, offset: Angles = 0.0) -> Angles:
         """The angles wanted of a face whose own are `source`, with `offset` added to the gaze."""
-        roll = view.roll if self.head is None else 0.0  # an aligned face is shown level
+        roll = self._shown_roll(view)
         own = align.rolled(source[GAZE], -roll) + (0 if self.nudge is None else self.nudge)
         gaze = align.rolled((own if self.gaze is None else self.gaze) + offset, roll)
         return np.array([gaze, source[HEAD] if self.head is None else self.head]).clip(-90, 90)
@@ -221,6 +208,18 @@ class Editor:
         if self.model.equalised and turns[0].view.face:
             results = np.array(list(map(images.unequalise, results, flat)))
         return list(zip(crops, results.reshape(crops.shape), strict=True))
+
+    def _shown_roll(self, view: View) -> float:
+        """An aligned face is shown level."""
+        return view.roll if self.head is None else 0.0
+
+    def _described(self, turn: Turn) -> str:
+        roll = self._shown_roll(turn.view)
+        said = []
+        for name, source, target in zip(DIRECTIONS, turn.source, turn.target, strict=True):
+            pitch, yaw = map(round, align.rolled(target, -roll) - align.rolled(source, -roll))
+            said += [f"the {name} by {pitch},{yaw}"] * bool(pitch or yaw)
+        return f"Turning {' and '.join(said)} degrees" if said else "Already looking as asked"
 
     def _turns(self, views: list[View], sources: Angles, offset: Angles = 0.0) -> list[Turn]:
         return [Turn(v, s, self.aim(v, s, offset)) for v, s in zip(views, sources, strict=True)]
