@@ -7,12 +7,12 @@ usage="usage: $0 ROW EYES (docs/results.md lists the rows)"
 row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
-ours=(--config=columbia --estimator="$out/hardy-teacher")
+hardy=--estimator="$out/hardy-teacher"
 short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
-supervised=("${short[@]}" --estimator="$out/hardy-teacher")
+supervised=("${short[@]}" "$hardy")
 w=0 judge=judge
 case $row in
-  ours) training=("${ours[@]}") ;;
+  ours) training=(--config=columbia "$hardy") ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
   thesis-noise-only)
     training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 judge=small-judge ;;
@@ -47,7 +47,9 @@ estimator() {
 estimator $judge --config="$([ $judge = judge ] && echo estimator_resnet18 || echo estimator_small)"
 small=(--config=estimator_small --config.seed=1 --config.model.width=12)
 estimator teacher "${small[@]}"
-estimator hardy-teacher "${small[@]}" --config.train.distort=True
+if [[ ${training[*]} == *"$hardy"* ]]; then
+  estimator hardy-teacher "${small[@]}" --config.train.distort=True
+fi
 
 timed() { # adds the CPU seconds of a training to $row.seconds
   local TIMEFORMAT='%U %S'
