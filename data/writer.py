@@ -16,7 +16,7 @@ from tqdm import tqdm
 from xunet.data.index import FORMAT_VERSION, Index, Shard, SplitIndex
 from xunet.errors import InputError
 from xunet.files import new_directory
-from xunet.types import CROPS, EXTRAS, SPLITS, Array, Example, Frames, Origin
+from xunet.types import CROPS, EXTRAS, SPLITS, Array, Example, Frames
 
 SHARD_BYTES = 2**30  # of pixels, before compression
 BUFFER_BYTES = 2**24  # TFDS rewrites its metadata on every call, so hand it many rows at once
@@ -127,7 +127,7 @@ class _SplitLog:
 def _record(example: Example) -> dict[str, Any]:
     (pixels, angles, known, *_), subject, _, origin = example
     record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
-    return record | _extras(example) | ({"synthetic": True, **origin._asdict()} if origin else {})
+    return record | _extras(example) | (origin._asdict() if origin else {})
 
 
 def _write_shards(
@@ -188,8 +188,8 @@ def _tfds_writer(directory: Path, first: Example, rows_per_shard: int) -> Any:
     }
     features |= {name: tensor(shape=EXTRAS[name], dtype=np.float32) for name in _extras(first)}
     if first.origin:
-        features |= {name: tensor(shape=(), dtype=np.str_) for name in Origin._fields}
-        features["synthetic"] = tensor(shape=(), dtype=np.bool_)
+        for name, value in first.origin._asdict().items():
+            features[name] = tensor(shape=(), dtype=np.asarray(value).dtype.type)
     identity = tfds.core.DatasetIdentity(
         name="xunet",
         version=tfds.core.Version(f"{FORMAT_VERSION}.0.0"),

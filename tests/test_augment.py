@@ -53,6 +53,11 @@ def everything(path):
     return split.read(range(len(split)))
 
 
+def origins(path):
+    rows = tfds.builder_from_directory(path).as_data_source(split="train")
+    return [(row["source"].decode(), row["label"].decode(), row["synthetic"]) for row in rows]
+
+
 def test_the_images_show_their_labels_and_say_where_they_came_from(augment, data):
     augment("--count=70", "--out=new")
     frames, real = everything("new"), Dataset(data).split("train")
@@ -103,6 +108,7 @@ def test_a_folder_reads_back_and_an_uncontrolled_angle_is_unknown(augment, comma
     command("prepare", "folder", "folder", "--out=back")
     for back, direct in zip(everything("back")[:3], everything("shards")[:3], strict=True):
         np.testing.assert_allclose(back, direct, atol=1e-5)
+    assert origins("back") == origins("shards")
     assert sorted(Dataset("back").split("train").subject_names) == sorted(NAMES[:2])
     assert (np.degrees(np.abs(everything("back").angles[:, 0])).max(0) <= (5, 15)).all()
     assert "beyond the trained" in augment("--count=1", "--out=x", "--gaze-range=5,40", fails=True)

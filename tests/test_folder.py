@@ -217,3 +217,15 @@ def test_the_columbia_eyes():
         "train",
     )
     np.testing.assert_allclose(np.degrees(frame.angles), [[-10, 10], [0, 15]], atol=1e-5)
+
+
+def test_real_and_synthetic_rows_keep_their_origin(root):
+    cells = ("Source,Label,SYNTHETIC", "", "train/3,verified,TRUE", ",,false")
+    rows = zip(TABLE.splitlines(), cells, strict=True)
+    table = "\n".join(f"{row},{more}".rstrip(",") for row, more in rows)
+    assert_clean(examples := read(root, table))
+    real = ("", "", False)
+    assert [example.origin for example in examples] == [real, ("train/3", "verified", True), real]
+    assert read(root, table.replace("Source", "Camera"))[1].origin is None
+    with pytest.raises(InputError, match="line 3: synthetic is 'partly'"):
+        read(root, table.replace("TRUE", "partly"))

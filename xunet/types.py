@@ -46,10 +46,11 @@ class Pairs(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """How a synthetic image came about."""
+    """How an image came about, in data that holds synthetic ones."""
 
     source: str  # the real image, as in "train/17"
     label: str  # "requested", or "verified" by an estimator
+    synthetic: bool = True
 
 
 class Example(NamedTuple):

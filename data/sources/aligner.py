@@ -59,4 +59,4 @@ class Aligner:
         crops = align.crops(pixels, face, self.crop, self.size)
         for crop, suffix in zip(crops, self._suffixes, strict=True):
             frame = Frames(crop, angles.astype(np.float32), known)
-            yield Example(frame, photo.subject + suffix, photo.split)
+            yield photo._replace(frame=frame, subject=photo.subject + suffix)

@@ -47,14 +47,14 @@ def read(
     if not splits:
         splits = split_by_subject(table.subjects)
         note(f"{name} gives no split, so whole subjects were assigned to the splits.")
-    rows = list(zip(line_of, table.angles, table.known, table.subjects, strict=True))
+    rows = list(zip(line_of, table.angles, table.known, table.subjects, table.origins, strict=True))
     if steady:
         rows.sort(key=lambda row: (row[3], *row[1][HEAD]))
     photos = ((archive.name(row[0]), archive.picture(row[0])) for row in rows)
     pictures = (pixels for _, pixels in photos) if aligner else _squares(photos, size, note)
     examples = (
-        Example(Frames(pixels, angles, known), subject, splits[subject])
-        for pixels, (_, angles, known, subject) in zip(pictures, rows, strict=True)
+        Example(Frames(pixels, angles, known), subject, splits[subject], origin)
+        for pixels, (_, angles, known, subject, origin) in zip(pictures, rows, strict=True)
     )
     if aligner:
         names = (archive.name(row[0]) for row in rows)

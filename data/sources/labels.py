@@ -7,7 +7,7 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from xunet.data.sources.source import Note
 from xunet.errors import InputError
-from xunet.types import DIRECTIONS, SPLITS
+from xunet.types import DIRECTIONS, SPLITS, Origin
 
 MAX_ROWS = 2_000_000
 MAX_TITLE_LINES = 50
 SEPARATORS = ",;\t|"
 ANGLE_COLUMNS = tuple(f"{name}_{axis}" for name in DIRECTIONS for axis in ("pitch", "yaw"))
 COLUMNS = ("file", "subject", *ANGLE_COLUMNS, "split")
+TRUTHS = {"true": True, "1": True, "false": False, "0": False, "": False}
 SPLIT_NAMES = {name: name for name in SPLITS} | {
     "training": "train",
     "valid": "val",
@@ -43,6 +44,7 @@ class Labels(NamedTuple):
     splits: dict[str, str]  # by subject; empty if the table gives none
     angles: NDArray[np.float32]  # [N, 2, 2], radians
     known: NDArray[np.bool_]  # [N, 2]
+    origins: list[Origin | None]
 
 
 def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
@@ -51,7 +53,7 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    lines, files, subjects, splits, values = [], [], [], [], []
+    lines, files, subjects, splits, values, origins = [], [], [], [], [], []
     for line, cells in _records(text, name, note):
         where = f"{name}, line {line}"
         for column in ("file", "subject"):
@@ -62,18 +64,26 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
         subjects.append(_subject(cells["subject"], where))
         splits.append(cells.get("split", ""))
         values.append([_number(cells.get(column, ""), where, column) for column in ANGLE_COLUMNS])
+        origins.append(_origin(cells, where))
     if not lines:
         raise InputError(f"{name} has no lines below its header. Add one for each image.")
     _check_spelling(subjects, lines, name)
     angles, known = _angles(np.array(values), lines, name, units)
-    return Labels(lines, files, subjects, _splits(subjects, splits, lines, name), angles, known)
+    split_of = _splits(subjects, splits, lines, name)
+    return Labels(lines, files, subjects, split_of, angles, known, origins)
 
 
 def _column(heading: str) -> str:
     """`Gaze Pitch (deg)` and `gazePitch` are both `gaze_pitch`."""
     letters = re.sub(r"[\W_]", "", heading.casefold())
     letters = re.sub(r"(?<=pitch|..yaw)deg(rees)?$|(?<=^file)(name|path)$", "", letters)
-    return next((column for column in COLUMNS if column.replace("_", "") == letters), heading)
+    names = (*COLUMNS, *Origin._fields)
+    return next((name for name in names if name.replace("_", "") == letters), heading)
+
+
+def _used(columns: Collection[str]) -> tuple[str, ...]:
+    """An origin's names are common words, so they count only where all of them stand."""
+    return COLUMNS + Origin._fields * all(name in columns for name in Origin._fields)
 
 
 def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
@@ -98,8 +108,9 @@ def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
 
 
 def _check_columns(columns: list[str], name: str, note: Note) -> None:
-    others = [column for column in columns if column and column not in COLUMNS]
-    for column in COLUMNS:
+    used = _used(columns)
+    others = [column for column in columns if column and column not in used]
+    for column in used:
         if columns.count(column) > 1:
             raise InputError(f"{name} has two columns for {column}. Keep one.")
     for direction in DIRECTIONS:
@@ -131,7 +142,7 @@ def _records(text: str, name: str, note: Note) -> Iterator[tuple[int, dict[str, 
                     f"{name}, line {line} has {len(row)} cells, but the header has {len(columns)}. "
                     f"Give one for each column, and quote any that holds {separator!r}."
                 )
-            yield line, dict(zip(columns, row, strict=False))
+            yield line, dict(itertools.zip_longest(columns, row[: len(columns)], fillvalue=""))
     except csv.Error as error:
         raise InputError(f"{name} is not a CSV table ({error}). Check its quotes.") from error
 
@@ -143,6 +154,15 @@ def _subject(cell: str, where: str) -> str:
     if re.search(r"[\x00-\x1f]", cell):
         raise InputError(f"{where}: subject {cell[:40]!r} holds a control character. Remove it.")
     return subject
+
+
+def _origin(cells: dict[str, str], where: str) -> Origin | None:
+    if "synthetic" not in _used(cells):
+        return None
+    synthetic = TRUTHS.get(cells["synthetic"].casefold())
+    if synthetic is None:
+        raise InputError(f"{where}: synthetic is {cells['synthetic'][:40]!r}. Use true or false.")
+    return Origin(cells["source"], cells["label"], synthetic)
 
 
 def _number(cell: str, where: str, column: str) -> float:

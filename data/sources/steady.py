@@ -27,7 +27,7 @@ def steadied(examples: Iterable[Example], note: Note) -> Iterator[Example]:
                 left_out += 1
             else:
                 name = f"{subject} at {pitch:g},{yaw:g}"
-                yield Example(example.frame._replace(pixels=pixels), name, example.split)
+                yield example._replace(frame=example.frame._replace(pixels=pixels), subject=name)
     if left_out:
         note(f"Left out the crops that do not match the others of their head pose ({left_out:,}).")
 

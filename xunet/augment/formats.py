@@ -22,7 +22,7 @@ PER_FOLDER = 10_000
 
 def _origin(example: Example) -> dict[str, object]:
     assert example.origin
-    return example.origin._asdict() | {"synthetic": True}
+    return example.origin._asdict()
 
 
 def write_shards(examples: Iterable[Example], out: Path, crop: str, total: int) -> None:
@@ -37,7 +37,7 @@ def write_folder(examples: Iterable[Example], out: Path, crop: str, total: int) 
         (root / folder.TABLE).open("w", -1, "utf-8", newline="") as file,
     ):
         table = csv.writer(file)
-        table.writerow([*labels.COLUMNS, *Origin._fields, "synthetic"])
+        table.writerow([*labels.COLUMNS, *Origin._fields])
         for number, example in enumerate(examples):
             name, frame = f"{number // PER_FOLDER:03d}/{number:07d}.png", example.frame
             (root / name).parent.mkdir(exist_ok=True)
