@@ -23,6 +23,7 @@ case $row in
   no-head) training=("${supervised[@]}" --config.model.controls=gaze) ;;
   no-vector) training=("${supervised[@]}" --config.model.pose=map) ;;
   no-flow) training=("${supervised[@]}" --config.model.flow=False) ;;
+  no-layers) training=("${supervised[@]}" --config.model.rigid=False) ;;
   no-source-channels) training=("${supervised[@]}" --config.model.source_channels=False) ;;
   no-slack) training=("${supervised[@]}" --config.loss.slack=0) ;;
   no-image-prediction)
@@ -46,9 +47,10 @@ estimator() {
 [ -d "$out/data" ] || xunet prepare folder "$eyes" --crop=eye --out="$out/data"
 estimator $judge --config="$([ $judge = judge ] && echo estimator_resnet18 || echo estimator_small)"
 small=(--config=estimator_small --config.seed=1 --config.model.width=12)
-estimator teacher "${small[@]}"
 if [[ ${training[*]} == *"$hardy"* ]]; then
   estimator hardy-teacher "${small[@]}" --config.train.distort=True
+elif [[ ${training[*]} == *"${teacher[*]}"* ]]; then
+  estimator teacher "${small[@]}"
 fi
 
 timed() { # adds the CPU seconds of a training to $row.seconds

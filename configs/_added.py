@@ -4,8 +4,8 @@ from typing import Any
 
 ADDED: dict[str, dict[str, dict[str, Any]]] = {
     "xunet": {
-        "model": {"mirror": False, "remat": False, "latent": "none"},
-        "loss": {"identity": 0.0, "shape": 0.0, "slack": 0},
+        "model": {"mirror": False, "remat": False, "latent": "none", "rigid": False},
+        "loss": {"identity": 0.0, "shape": 0.0, "slack": 0, "blend": 0.0},
         "frozen": {"arcface": "", "deca": ""},
     },
     "estimator": {"train": {"distort": False}},

@@ -28,11 +28,11 @@ def get_config() -> ConfigDict:
     )
     config.train.update(
         allow_cpu=True,
-        steps=14_500,
+        steps=8_600,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,
-        halve_every=2_600,
+        halve_every=1_600,
         checkpoint_every=1_000,
         sheet_every=2_000,
     )

@@ -11,12 +11,12 @@ from xunet.configs import columbia
 
 
 def get_config() -> ConfigDict:
-    """Our small recipe without the estimator's losses. It learns to read the source's angles."""
+    """Our small recipe with the flow and the pixel loss alone. It reads the source's angles."""
     config = columbia.get_config()
     config.drawn_by_default = True
-    config.model.reader = 8
+    config.model.update(reader=8, rigid=False)
     config.diffusion.update(shift=-4.0, unconditional=0.1)
     config.sampling.update(steps=2, overshoot=(0.0, 0.0))
-    config.loss.update(gaze=0.0, head=0.0, features=0.0, slack=0, fade=0.0)
+    config.loss.update(gaze=0.0, head=0.0, features=0.0, slack=0, fade=0.0, blend=0.0)
     config.train.update(steps=1_500, halve_every=750, checkpoint_every=500, sheet_every=500)
     return config

@@ -1,6 +1,6 @@
 """The bundled `eyes` checkpoint. docs/models.md has its scores.
 
-After `eyes_rendered`, and with the teacher of benchmarks/columbia.sh:
+After `eyes_rendered`, and with the teacher that `benchmarks/columbia.sh no-distortion` trains:
 
 xunet prepare portraits PORTRAITS --crop=eye --settings=48 --frames=4 --seed=1 --out=datasets/more
 xunet prepare folder columbia_eyes.zip --crop=eye --steady --out=datasets/steady

@@ -27,9 +27,10 @@ def get_config() -> ConfigDict:
         dropout=0.0,
         source_channels=True,
         flow=True,
+        rigid=True,
     )
     config.diffusion.update(prediction="image", shift=-8.0, unconditional=0.03)
-    config.loss.update(norm="l1", eye_weight=16.0, slack=8, fade=4.0)
+    config.loss.update(norm="l1", eye_weight=16.0, slack=8, fade=4.0, blend=0.1)
     config.loss.update(gaze=0.1, head=0.1, features=1.0)
     config.train.update(
         epochs=3.0,

@@ -1,4 +1,4 @@
-"""What our recipe adds to the thesis's: slack, overshoot and a hardier teacher."""
+"""What our recipe adds to the thesis's: layers, slack, overshoot and a hardier teacher."""
 
 import jax
 import numpy as np
@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import xunet
 from xunet.methods import jitter
 from xunet.methods.xunet.denoiser import Condition
-from xunet.methods.xunet.registration import registered
+from xunet.methods.xunet.layers import Rigid, crop_width
+from xunet.methods.xunet.registration import matched, registered
 from xunet.methods.xunet.sampling import exaggerated
 from xunet.request import Sampling
 from xunet.showcase import example_face
@@ -36,11 +37,55 @@ def test_slack_forgives_a_misplaced_bar_but_not_a_missing_one():
     assert errors[0] < errors[1] / 2
 
 
+def test_a_rim_at_the_border_cannot_be_left_out_for_free():
+    target = np.ones((16, 32, 32, 3), np.float32)
+    target[:, :, :2] = -1
+    missing, keys = np.ones_like(target), jax.random.split(jax.random.key(0), 16)
+    match = jax.jit(matched, static_argnums=2)
+    errors = [abs(np.subtract(*match(x, target, 4, keys))).mean() for x in (target, missing)]
+    assert abs(REGISTER(target, missing, 4) - missing).max() == errors[0] == 0
+    assert errors[1] > abs(target - missing).mean() / 4
+
+
+@jax.jit
+def layers_of(image, source, target):
+    return Rigid()(image, source, target, crop_width("eye"))
+
+
+@pytest.mark.parametrize(
+    ("gaze", "head", "iris", "glasses"),
+    [
+        ((0, 0), (0, 0), (0, 0), (0, 0)),
+        ((0, 20), (0, 0), (-1, 0), (0, 0)),
+        ((20, 0), (0, 0), (0, -1), (0, 0)),
+        ((0, 0), (0, 20), (1, 0), (-1, 0)),
+        ((0, 0), (20, 0), (0, 1), (0, -1)),
+    ],
+)
+def test_the_iris_follows_the_gaze_and_the_glasses_the_head(gaze, head, iris, glasses):
+    y, x = np.indices((64, 64)) - 31.5
+    spot = np.float32(np.exp(-(x**2 + y**2) / 30))[None, ..., None].repeat(3, -1)
+    layers = layers_of(spot, np.zeros((1, 2, 2)), np.radians([[gaze, head]]))
+    for moved, way in zip(layers.images[:, 0, ..., 0], (iris, glasses), strict=True):
+        centre = np.array([np.average(axis, weights=moved) for axis in (x, y)])
+        np.testing.assert_array_equal(np.sign(centre.round()), way)
+        same = np.exp(-((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / 30)
+        np.testing.assert_allclose(moved, same, atol=0.01)
+
+
+def test_a_layer_gives_nothing_from_beyond_the_source():
+    white = np.ones((1, 64, 64, 3), np.float32)
+    layers = layers_of(white, np.radians([[(0, 0), (0, -30)]]), np.radians([[(0, 0), (0, 30)]]))
+    mixed, blend = layers.composed(0 * white, np.broadcast_to([-9.0, 2.0], (1, 64, 64, 2)))
+    assert mixed[:, :, :44].min() > 0.99 and mixed[:, :, -5:].max() < 0.01
+    assert blend[:, :, :44].max() < 0.01 and blend.max() > 0.4
+
+
 @given(st.floats(-1, 1, width=32), st.floats(-1, 1, width=32))
 @settings(max_examples=10)
 def test_overshoot_scales_each_turn_about_its_middle(eye, head):
     source, target = np.random.default_rng(0).normal(0, 0.3, (2, 3, 2, 2))
-    told = exaggerated(Condition(None, None, source, target, None, None, None), eye, head)
+    told = exaggerated(Condition(None, None, source, target, *[None] * 4), eye, head)
     turn, new = target - source, told.target_angles - told.source_angles
     for got, expected in (
         (told.source_angles + told.target_angles, source + target),

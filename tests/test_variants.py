@@ -133,7 +133,7 @@ def test_the_code_joins_at_the_stem(small_deca, form, planes):
 def test_the_shape_loss_sees_only_the_shape():
     target = np.zeros((1, 236))
     losses = [
-        objective._frozen_terms({"deca": lambda x: x}, np.eye(236)[[i]], target, None, "face")[
+        objective._frozen_terms({"deca": lambda x: x}, np.eye(236)[[i]], target, (), "face")[
             "shape"
         ]
         for i in (99, 100)

@@ -1,6 +1,6 @@
 """Losses shared by the methods. Each runs inside a training step, on one device's examples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -25,15 +25,15 @@ def estimator_terms(
     read: Callable[[Images], tuple[Angles, list[Array]]],
     made: Images,
     target: Images,
-    bent: Images = None,
+    bent: Sequence[Images] = (),
 ) -> tuple[dict[str, Array], list[Array]]:
     """Eq. 4.10 and 4.11, and the differences between the estimator's features of the two.
 
-    The features are those of `bent` in place of the target, if it is given.
+    The features are those of the two in `bent`, if they are given.
     """
     (angles, features), (true_angles, true_features) = read(made), read(target)
-    if bent is not None:
-        true_features = read(bent)[1]
+    if bent:
+        features, true_features = (read(images)[1] for images in bent)
     gaze, head = angular_losses(angles, true_angles, jnp.ones((len(target), 2), bool))
     differences = [a - b for a, b in zip(features, true_features, strict=True)]
     return {"gaze": gaze, "head": head}, differences

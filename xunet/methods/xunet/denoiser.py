@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from flax import nnx
 from ml_collections import ConfigDict
@@ -9,7 +10,7 @@ from ml_collections import ConfigDict
 from xunet import devices, geometry, randomness
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import LOGSNR_MAX, LOGSNR_MIN, alpha_sigma
-from xunet.methods.xunet import warps
+from xunet.methods.xunet import layers, warps
 from xunet.model.embeddings import POSE_EMBEDDINGS, SOURCE, TARGET, RayMap
 from xunet.model.sizes import Sizes
 from xunet.model.trunk import Stream, XUNet
@@ -33,6 +34,7 @@ class Condition(NamedTuple):
     present: Array
     code: Array
     cameras: Array
+    width: Array
 
 
 def drop(condition: Condition, dropped: Array, keys: Array) -> Condition:
@@ -49,11 +51,13 @@ def drop(condition: Condition, dropped: Array, keys: Array) -> Condition:
 class Output(NamedTuple):
     """With a flow, `offset` is the moved source, less the share `fade`; without, it is zero.
 
-    `raw` is the network's prediction for x - `offset`, and `x` is the x̂ that follows.
+    `blend` is how far that mixes its layers. `raw` is the network's prediction for x - `offset`,
+    and `x` is the x̂ that follows.
     """
 
     raw: Images
     fade: Array
+    blend: Array
     offset: Images
     x: Images
 
@@ -69,6 +73,8 @@ class Denoiser(nnx.Module):
         self.directions = tuple(DIRECTIONS.index(name) for name in model.controls)
         self.prediction = config.diffusion.prediction
         self.source_channels, self.flow = model.source_channels, model.flow
+        self.rigid = layers.Rigid() if model.flow and model.rigid else None
+        copies = layers.COUNT if self.rigid else 0
         planes = LATENT_PLANES[model.latent]
         sizes = Sizes(
             image=size,
@@ -81,8 +87,8 @@ class Denoiser(nnx.Module):
             heads=model.heads,
             groups=model.groups,
             dropout=model.dropout,
-            inputs=(6 if self.source_channels else 3) + planes,
-            outputs=6 if self.flow else 3,
+            inputs=(6 if self.source_channels else 3) + copies + planes,
+            outputs=(6 if self.flow else 3) + copies,
             dtype=devices.activation_dtype(model.dtype),
             remat=model.remat,
         )
@@ -91,6 +97,13 @@ class Denoiser(nnx.Module):
         self.reader = SmallEstimator(size, model.reader, rngs=rngs) if model.reader else None
         self.latent = nnx.Linear(CODE_SIZE, size**2 * planes, rngs=rngs) if planes else None
         self.deca = Deca(rngs=rngs) if planes else None
+
+    def _layers(self, rigid: layers.Rigid, condition: Condition) -> layers.Layers:
+        told = jnp.isin(jnp.arange(2), jnp.array(self.directions)) & condition.present[:, None]
+        source, target = told[..., None] * jnp.stack(
+            [condition.source_angles, condition.target_angles]
+        )
+        return rigid(condition.aligned, source, target, condition.width)
 
     def _begin(
         self, role: int, image: Images, logsnr: Array, condition: Condition, keys: Array | None
@@ -102,6 +115,9 @@ class Denoiser(nnx.Module):
             frames = tuple(frame[:, self.directions] for frame in angles)
         if self.source_channels:
             image = jnp.concatenate([image, condition.aligned], axis=-1)
+        if self.rigid:
+            greys = jax.lax.stop_gradient(self._layers(self.rigid, condition).images).mean(-1)
+            image = jnp.concatenate([image, jnp.moveaxis(greys, 0, -1) * (role == TARGET)], axis=-1)
         if self.latent is not None:
             planes = self.latent(jnp.clip(condition.code, -1, 1)).reshape(*image.shape[:3], -1)
             shown = condition.present[:, None, None, None] & (role == SOURCE)
@@ -125,13 +141,17 @@ class Denoiser(nnx.Module):
     ) -> Output:
         """Denoises z at `logsnr` [B], given `source = begin(condition)`."""
         output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys))
-        raw, fade, offset = output[..., :3], jnp.zeros(()), jnp.zeros_like(z)
+        raw, motion, choice = output[..., :3], output[..., 3:6], output[..., 6:]
+        fade, blend, offset = jnp.zeros(()), jnp.zeros(()), jnp.zeros_like(z)
         if self.flow:
-            flow, fade = jnp.split(smooth(output[..., 3:], warps.FLOW_CELL), [2], axis=-1)
-            offset = (1 - fade) * warps.move(condition.aligned, flow)
+            flow, fade = jnp.split(smooth(motion, warps.FLOW_CELL), [2], axis=-1)
+            moved = warps.move(condition.aligned, flow)
+            if self.rigid:
+                moved, blend = self._layers(self.rigid, condition).composed(moved, choice)
+            offset = (1 - fade) * moved
         alpha, sigma = alpha_sigma(logsnr)
         rest = PREDICTIONS[self.prediction].recover(z - alpha * offset, raw, alpha, sigma)
-        return Output(raw, fade, offset, offset + rest)
+        return Output(raw, fade, blend, offset, offset + rest)
 
 
 def condition_of(request: Request, config: ConfigDict, crop: str) -> Condition:
@@ -141,4 +161,5 @@ def condition_of(request: Request, config: ConfigDict, crop: str) -> Condition:
     if crop == "face" and "head" in config.model.controls:
         aligned = warps.turn_head(source, *heads, mirror=config.model.mirror)
     cameras = geometry.camera(jnp.stack(heads, 1)) if request.cameras is None else request.cameras
-    return Condition(source, aligned, *angles, jnp.ones(len(source), bool), request.code, cameras)
+    present, width = jnp.ones(len(source), bool), jnp.array(layers.crop_width(crop))
+    return Condition(source, aligned, *angles, present, request.code, cameras, width)

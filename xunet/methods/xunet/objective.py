@@ -1,6 +1,6 @@
 """Algorithm 4.1: the loss of one batch of pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -13,7 +13,7 @@ from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
 from xunet.losses import estimator_terms, normalised
 from xunet.methods.pair_task import example
 from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
-from xunet.methods.xunet.registration import registered
+from xunet.methods.xunet.registration import matched
 from xunet.perception.deca import SHAPE
 from xunet.resampling import pixel_grid
 from xunet.types import HEAD, Angles, Array, Images, Pairs, Tree
@@ -37,7 +37,7 @@ def _distance(difference: Array, norm: str) -> Array:
 
 
 def _frozen_terms(
-    networks: dict[str, Any], recovered: Images, target: Images, bent: Images, crop: str
+    networks: dict[str, Any], recovered: Images, target: Images, bent: Sequence[Images], crop: str
 ) -> dict[str, Array]:
     """What frozen networks see between x̂ and x: Eq. 4.10 and 4.11, features, and section 6.4.2."""
     terms: dict[str, Array] = {}
@@ -76,15 +76,16 @@ def loss(
     if crop == "face" and config.loss.eye_weight != 1:
         weigh = jax.vmap(eye_weights, (0, None, None))
         weights = weigh(request.target_angles[:, HEAD], x.shape[1], config.loss.eye_weight)
-    bent = registered(x, output.x, config.loss.slack) if config.loss.slack else None
-    unmoved = (x if bent is None else bent) - output.offset
-    right = PREDICTIONS[model.prediction].target(unmoved, noise, *alpha_sigma(logsnr))
-    denoising = jnp.mean(weights * _distance(output.raw - right, config.loss.norm))
+    right = PREDICTIONS[model.prediction].target(x - output.offset, noise, *alpha_sigma(logsnr))
+    error, bent = output.raw - right, []
+    if config.loss.slack:
+        made, target = matched(output.x, x, config.loss.slack, randomness.fold(time_keys, 1))
+        error, bent = made - target, [jnp.clip(made, -1, 1), target]
+    denoising = jnp.mean(weights * _distance(error, config.loss.norm))
 
     total = denoising
     if terms := _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop):
         others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
         total = normalised(denoising) + sum(others)
-    if config.loss.fade:
-        total += config.loss.fade * jnp.mean(output.fade**2)
+    total += config.loss.fade * jnp.mean(output.fade**2) + config.loss.blend * output.blend.mean()
     return total, {"loss": denoising} | {name: term.mean() for name, term in terms.items()}

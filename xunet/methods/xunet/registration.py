@@ -1,4 +1,4 @@
-"""Bending a training target onto the prediction, so that an edge a little out of place is cheap.
+"""Bending a prediction and its target together, so that an edge a little out of place is cheap.
 
 Where the network cannot know exactly where an edge will lie, a loss on pixels pays it to rub the
 edge out.
@@ -10,19 +10,31 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from xunet.resampling import mixed, pixel_grid, pooled, resample
-from xunet.types import Images
+from xunet import randomness
+from xunet.resampling import mixed, pixel_grid, pooled
+from xunet.types import Array, Images
 
 STRIDE = 2  # pixels between the shifts that are tried
 CELL, WINDOW = 4, 5.0  # strides per shift, and the radius of what decides it
 COST_PER_STRIDE, SOFTNESS = 0.02, 0.04  # shares of the mean mismatch
 
 
-def registered(target: Images, made: Images, slack: int) -> Images:
-    """Each part of `target` moved by up to `slack` pixels each way, to where it fits `made`."""
-    count, size = target.shape[:2]
+def matched(made: Images, target: Images, slack: int, keys: Array) -> tuple[Images, Images]:
+    """Both, with one of each pair bent onto the other.
+
+    Chance decides which. Bending can hide what the other lacks, such as a rim at the border, so
+    bending only targets would let a prediction leave it out for free.
+    """
+    back = randomness.uniform(keys, (1, 1, 1)) < 0.5
+    bent = registered(jnp.where(back, made, target), jnp.where(back, target, made), slack)
+    return jnp.where(back, bent, made), jnp.where(back, target, jax.lax.stop_gradient(bent))
+
+
+def registered(images: Images, onto: Images, slack: int) -> Images:
+    """Each part of `images` moved by up to `slack` pixels each way, to where it fits `onto`."""
+    count, size = images.shape[:2]
     small, reach = size // STRIDE, slack // STRIDE
-    fixed, moving = (pooled(x, small).mean(-1) for x in (jax.lax.stop_gradient(made), target))
+    fixed, moving = (pooled(jax.lax.stop_gradient(x), small).mean(-1) for x in (onto, images))
     moving = jnp.pad(moving, ((0, 0), (reach, reach), (reach, reach)), "edge")
     corners = np.array(list(itertools.product(range(2 * reach + 1), repeat=2)))
     shifted = jnp.stack([moving[:, y : y + small, x : x + small] for x, y in corners], -1)
@@ -35,4 +47,6 @@ def registered(target: Images, made: Images, slack: int) -> Images:
     cost += COST_PER_STRIDE * np.hypot(*shifts.T)
     flow = jax.nn.softmax(-cost / SOFTNESS) @ (STRIDE * shifts)
     flow = jax.image.resize(flow, (count, size, size, 2), "linear")
-    return resample(target, jnp.round(pixel_grid(size) + flow))  # whole pixels stay sharp
+    places = jnp.clip(jnp.round(pixel_grid(size) + flow), 0, size - 1)  # whole pixels stay sharp
+    column, row = jnp.unstack(places.astype(jnp.int32), axis=-1)
+    return images[jnp.arange(count)[:, None, None], row, column]
