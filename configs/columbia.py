@@ -28,7 +28,7 @@ def get_config() -> ConfigDict:
     )
     config.train.update(
         allow_cpu=True,
-        steps=8_600,
+        steps=10_200,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,
