@@ -40,6 +40,10 @@ def task(drawn, tmp_path_factory):
     trained_further = describe(small, data, DIRECTIONS)
     assert task.card.supervised_by == [checkpoints.checksum(weights), trained_further.lineage]
     assert str(teacher) not in str(task.card)
+    return by_plain_descent(task, config)
+
+
+def by_plain_descent(task, config):
     model, weights = random_weights(lambda rngs: Denoiser(config, rngs))
     phase = dataclasses.replace(task.phases[0], optimiser=optax.sgd(1.0))
     return dataclasses.replace(task, model=builder(model)(weights), phases=[phase])
@@ -66,6 +70,16 @@ def test_several_devices_give_the_gradients_of_one(task, on_one_device, devices)
     assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
     for name in ("denoiser/loss", "denoiser/gaze", "denoiser/head"):
         np.testing.assert_allclose(scalars[name], wanted[name][0], rtol=1e-4)
+
+
+def test_layers_and_slack_train_alike_on_any_devices(drawn):
+    config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0, loss__slack=2)
+    task = by_plain_descent(training.task(config, Mixture([Dataset(drawn)])), config)
+    (expected, _), (found, _) = gradients(task, 1), gradients(task, 4)
+    assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
+    sizes = {name: x.size for name, x in sorted(initial_state(task).weights.items())}
+    parts = dict(zip(sizes, np.split(found, np.cumsum([*sizes.values()])[:-1]), strict=True))
+    assert parts["rigid.iris"].any()
 
 
 def toy(task, loss):
