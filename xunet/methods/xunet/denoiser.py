@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 from ml_collections import ConfigDict
@@ -98,15 +97,21 @@ class Denoiser(nnx.Module):
         self.latent = nnx.Linear(CODE_SIZE, size**2 * planes, rngs=rngs) if planes else None
         self.deca = Deca(rngs=rngs) if planes else None
 
-    def _layers(self, rigid: layers.Rigid, condition: Condition) -> layers.Layers:
+    def _layers(self, condition: Condition) -> layers.Layers | None:
+        if self.rigid is None:
+            return None
         told = jnp.isin(jnp.arange(2), jnp.array(self.directions)) & condition.present[:, None]
-        source, target = told[..., None] * jnp.stack(
-            [condition.source_angles, condition.target_angles]
-        )
-        return rigid(condition.aligned, source, target, condition.width)
+        angles = told[..., None] * jnp.stack([condition.source_angles, condition.target_angles])
+        return self.rigid(condition.aligned, angles[SOURCE], angles[TARGET], condition.width)
 
     def _begin(
-        self, role: int, image: Images, logsnr: Array, condition: Condition, keys: Array | None
+        self,
+        role: int,
+        image: Images,
+        logsnr: Array,
+        condition: Condition,
+        keys: Array | None,
+        copies: layers.Layers | None = None,
     ) -> Stream:
         if isinstance(self.pose, RayMap):
             frames = jnp.unstack(condition.cameras, axis=1)
@@ -116,8 +121,8 @@ class Denoiser(nnx.Module):
         if self.source_channels:
             image = jnp.concatenate([image, condition.aligned], axis=-1)
         if self.rigid:
-            greys = jax.lax.stop_gradient(self._layers(self.rigid, condition).images).mean(-1)
-            image = jnp.concatenate([image, jnp.moveaxis(greys, 0, -1) * (role == TARGET)], axis=-1)
+            greys = copies.greys() if copies else jnp.zeros((*image.shape[:3], layers.COUNT))
+            image = jnp.concatenate([image, greys], axis=-1)
         if self.latent is not None:
             planes = self.latent(jnp.clip(condition.code, -1, 1)).reshape(*image.shape[:3], -1)
             shown = condition.present[:, None, None, None] & (role == SOURCE)
@@ -140,14 +145,15 @@ class Denoiser(nnx.Module):
         keys: Array | None = None,
     ) -> Output:
         """Denoises z at `logsnr` [B], given `source = begin(condition)`."""
-        output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys))
+        copies = self._layers(condition)
+        output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys, copies))
         raw, motion, choice = output[..., :3], output[..., 3:6], output[..., 6:]
         fade, blend, offset = jnp.zeros(()), jnp.zeros(()), jnp.zeros_like(z)
         if self.flow:
             flow, fade = jnp.split(smooth(motion, warps.FLOW_CELL), [2], axis=-1)
             moved = warps.move(condition.aligned, flow)
-            if self.rigid:
-                moved, blend = self._layers(self.rigid, condition).composed(moved, choice)
+            if copies:
+                moved, blend = copies.composed(moved, choice)
             offset = (1 - fade) * moved
         alpha, sigma = alpha_sigma(logsnr)
         rest = PREDICTIONS[self.prediction].recover(z - alpha * offset, raw, alpha, sigma)

@@ -5,6 +5,7 @@ A smooth flow cannot slide one thing past another without stretching both.
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
@@ -32,6 +33,10 @@ class Layers(NamedTuple):
     images: Images
     beyond: Array
 
+    def greys(self) -> Array:
+        """The copies as the network sees them, [B, H, W, COUNT]."""
+        return jnp.moveaxis(jax.lax.stop_gradient(self.images).mean(-1), 0, -1)
+
     def composed(self, moved: Images, choice: Array) -> tuple[Images, Array]:
         """`moved` and the copies, in the shares that `choice` [B, H, W, COUNT] gives each pixel.
 
@@ -45,7 +50,7 @@ class Layers(NamedTuple):
 class Rigid(nnx.Module):
     """Motions that are affine in the picture, and linear in the turn.
 
-    Only the iris's is refined by learning. The glasses' would drift, to push the rims out of view.
+    Only the iris's is refined by learning. The glasses' is fixed by their distance from the eye.
     """
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from xunet import randomness
-from xunet.resampling import mixed, pixel_grid, pooled
+from xunet.resampling import mixed, pixel_grid, pooled, resample
 from xunet.types import Array, Images
 
 STRIDE = 2  # pixels between the shifts that are tried
@@ -47,6 +47,4 @@ def registered(images: Images, onto: Images, slack: int) -> Images:
     cost += COST_PER_STRIDE * np.hypot(*shifts.T)
     flow = jax.nn.softmax(-cost / SOFTNESS) @ (STRIDE * shifts)
     flow = jax.image.resize(flow, (count, size, size, 2), "linear")
-    places = jnp.clip(jnp.round(pixel_grid(size) + flow), 0, size - 1)  # whole pixels stay sharp
-    column, row = jnp.unstack(places.astype(jnp.int32), axis=-1)
-    return images[jnp.arange(count)[:, None, None], row, column]
+    return resample(images, jnp.round(pixel_grid(size) + flow))  # whole pixels stay sharp
