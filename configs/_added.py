@@ -5,7 +5,14 @@ from typing import Any
 ADDED: dict[str, dict[str, dict[str, Any]]] = {
     "xunet": {
         "model": {"mirror": False, "remat": False, "latent": "none", "rigid": False},
-        "loss": {"identity": 0.0, "shape": 0.0, "slack": 0, "blend": 0.0},
+        "loss": {
+            "identity": 0.0,
+            "shape": 0.0,
+            "slack": 0,
+            "blend": 0.0,
+            "late_blend": 0.0,
+            "late_from": 0,
+        },
         "frozen": {"arcface": "", "deca": ""},
     },
     "estimator": {"train": {"distort": False}},

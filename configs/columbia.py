@@ -26,6 +26,7 @@ def get_config() -> ConfigDict:
         groups=8,
         dtype="float32",
     )
+    config.loss.late_from = 3_200
     config.train.update(
         allow_cpu=True,
         steps=10_200,

@@ -46,6 +46,8 @@ def get_config() -> ConfigDict:
         "slack": 0,
         "fade": 0.0,
         "blend": 0.0,
+        "late_blend": 0.0,
+        "late_from": 0,
         "estimator": "",
         "gaze": 0.5,
         "head": 0.5,

@@ -82,11 +82,26 @@ def test_layers_and_slack_train_alike_on_any_devices(drawn):
     assert parts["rigid.iris"].any()
 
 
+def test_blending_costs_more_from_the_late_step_on(drawn):
+    config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0, loss__slack=0)
+    task = training.task(config, Mixture([Dataset(drawn)]))
+    batch, keys = (
+        next(task.batches(0)),
+        jax.random.split(jax.random.key(0), config.train.batch_size),
+    )
+    total = jax.jit(lambda step: task.phases[0].loss(task.model, {}, batch, keys, step=step)[0])
+    late = config.loss.late_from
+    first, before, at, after = map(total, (0, late - 1, late, 2 * late))
+    assert first == before and at == after
+    even_shares = 2 / 3  # of a new model, except where a layer has left the picture
+    assert at - before == pytest.approx(config.loss.late_blend * even_shares, rel=0.1)
+
+
 def toy(task, loss):
     """One weight, which starts at zero, and batches of the numbers 0 to 7."""
     model = nnx.Linear(1, 1, use_bias=False, kernel_init=nnx.initializers.zeros, rngs=nnx.Rngs(0))
     phase = dataclasses.replace(
-        task.phases[0], loss=lambda m, _, x, keys: (loss(m.kernel[0, 0], x), {})
+        task.phases[0], loss=lambda m, _, x, keys, step: (loss(m.kernel[0, 0], x), {})
     )
     return dataclasses.replace(
         task, model=model, phases=[phase], batches=lambda _: iter([np.arange(8.0)]), frozen=None

@@ -57,6 +57,7 @@ def loss(
     pairs: Pairs,
     keys: Array,
     *,
+    step: Array,
     config: ConfigDict,
     crop: str,
     supervisors: Callable[[Tree], dict[str, Any]],
@@ -87,5 +88,6 @@ def loss(
     if terms := _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop):
         others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
         total = normalised(denoising) + sum(others)
-    total += config.loss.fade * jnp.mean(output.fade**2) + config.loss.blend * output.blend.mean()
+    blending = config.loss.blend + config.loss.late_blend * (step >= config.loss.late_from)
+    total += config.loss.fade * jnp.mean(output.fade**2) + blending * output.blend.mean()
     return total, {"loss": denoising} | {name: term.mean() for name, term in terms.items()}

@@ -35,7 +35,8 @@ def task(config: ConfigDict, data: Mixture) -> Task:
         model.deca = deca
     loss = functools.partial(objective.loss, config=config, crop=data.crop, supervisors=supervisors)
     in_reader, in_deca = nnx.PathContains("reader"), nnx.PathContains("deca")
-    phases = [Phase("denoiser", nnx.Not((in_reader, in_deca)), adam(config.train), loss)]
+    trained = nnx.Not((in_reader, in_deca))
+    phases = [Phase("denoiser", trained, adam(config.train), loss, scheduled=True)]
     if config.model.reader:
         reading = functools.partial(_reader_loss, augment=config.train.augment)
         phases.append(Phase("reader", in_reader, adam(config.train), reading))
