@@ -29,7 +29,7 @@ def get_config() -> ConfigDict:
     config.loss.late_from = 3_200
     config.train.update(
         allow_cpu=True,
-        steps=10_200,
+        steps=9_000,
         batch_size=16,
         learning_rate=2e-3,
         warmup_steps=200,
