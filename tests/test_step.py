@@ -85,10 +85,8 @@ def test_layers_and_slack_train_alike_on_any_devices(drawn):
 def test_blending_costs_more_from_the_late_step_on(drawn):
     config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0, loss__slack=0)
     task = training.task(config, Mixture([Dataset(drawn)]))
-    batch, keys = (
-        next(task.batches(0)),
-        jax.random.split(jax.random.key(0), config.train.batch_size),
-    )
+    batch = next(task.batches(0))
+    keys = jax.random.split(jax.random.key(0), config.train.batch_size)
     total = jax.jit(lambda step: task.phases[0].loss(task.model, {}, batch, keys, step=step)[0])
     late = config.loss.late_from
     first, before, at, after = map(total, (0, late - 1, late, 2 * late))
