@@ -1,3 +1,4 @@
+import functools
 import os
 import tempfile
 
@@ -13,7 +14,8 @@ from xunet.data import shards
 from xunet.data.mixture import Mixture
 from xunet.data.sources.drawn import examples
 from xunet.methods import estimator
-from xunet.methods.method import describe
+from xunet.methods.method import describe, imported
+from xunet.perception import arcface, irse
 from xunet.types import DIRECTIONS
 
 jax.config.update("jax_num_cpu_devices", 4)
@@ -50,6 +52,18 @@ def teacher(tmp_path_factory, drawn):
     _, weights = random_weights(lambda rngs: estimator.build(config, rngs))
     card = describe(config, Mixture([shards.Dataset(drawn)]), DIRECTIONS)
     checkpoints.write_export(out, card, weights)
+    return out
+
+
+@pytest.fixture
+def small_arcface(tmp_path, monkeypatch):
+    """The export of a shrunken ArcFace, with random weights."""
+    monkeypatch.setattr(arcface, "SIZE", 16)
+    monkeypatch.setattr(arcface, "WIDTH", 8)
+    monkeypatch.setattr(irse, "Backbone", functools.partial(irse.Backbone, (8,) * 4, (1,) * 4))
+    _, weights = random_weights(lambda rngs: arcface.ArcFace(rngs=rngs))
+    out = tmp_path / "arcface"
+    checkpoints.write_export(out, imported({"method": "arcface"}, "a test", "face"), weights)
     return out
 
 

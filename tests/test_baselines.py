@@ -21,8 +21,11 @@ from xunet.baselines.vecgan import VecGan
 from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset
 from xunet.devices import AXIS
+from xunet.methods import supervisors
 from xunet.methods.method import describe
 from xunet.modules import builder, weights_of
+from xunet.perception.alexnet import AlexTrunk
+from xunet.perception.lpips import Lpips
 from xunet.request import Request
 
 RUN = {"data__image_size": 32, "train__batch_size": 4, "train__steps": 2, "train__sheet_every": 0}
@@ -131,14 +134,19 @@ def test_a_baseline_trains_and_redirects(name, drawn, teacher, tmp_path, command
     assert "one pass. Leave w out" in command("sample", "--checkpoint=run", "--w=4", fails=True)
 
 
-@pytest.mark.slow
-def test_the_gan_trains_in_a_frozen_pair_and_leaves_it_unchanged(drawn, teacher, tmp_path):
+@pytest.fixture
+def pair(drawn, tmp_path):
+    """The random weights of an encoder and a generator, which are exported to `pair`."""
     config = changed("inversion_demo", **RUN)
     config.model.update(PAIR)
-    _, before = random_weights(lambda rngs: registry.METHODS["inversion"].build(config, rngs))
-    checkpoints.write_export(
-        tmp_path / "pair", describe(config, Mixture([Dataset(drawn)]), ()), before
-    )
+    _, weights = random_weights(lambda rngs: registry.METHODS["inversion"].build(config, rngs))
+    card = describe(config, Mixture([Dataset(drawn)]), ())
+    checkpoints.write_export(tmp_path / "pair", card, weights)
+    return weights
+
+
+@pytest.mark.slow
+def test_the_gan_trains_in_a_frozen_pair_and_leaves_it_unchanged(pair, drawn, teacher, tmp_path):
     config = changed("redirtrans_gan_demo", loss__estimator=teacher, model__rows=2, **RUN)
     with pytest.raises(xunet.InputError, match=r"e4e_ffhq_encode.pt.*non-commercial.*--inversion"):
         xunet.train_and_evaluate(config, tmp_path / "run", drawn)
@@ -146,5 +154,20 @@ def test_the_gan_trains_in_a_frozen_pair_and_leaves_it_unchanged(drawn, teacher,
     xunet.train_and_evaluate(config, tmp_path / "run", drawn)
     after = xunet.load(tmp_path / "run").weights
     assert np.asarray(after["logits"]).any()
-    for name, array in before.items():
+    for name, array in pair.items():
         np.testing.assert_array_equal(after[f"inversion.{name}"], array, name)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("pair")
+@pytest.mark.parametrize("term", ["identity", "lpips"])
+def test_one_loss_alone_trains_the_gan(term, small_arcface, drawn, teacher, tmp_path, monkeypatch):
+    lpips = built(lambda rngs: Lpips(AlexTrunk, rngs=rngs))
+    monkeypatch.setattr(supervisors, "load_lpips", lambda trunk: lpips)
+    config = changed("redirtrans_gan_demo", loss__estimator=teacher, model__rows=2, **RUN)
+    config.loss.update({name: 0.0 for name, value in config.loss.items() if type(value) is float})
+    config.loss.update({term: 1.0, "gaze": 1e-30})  # the GAN cannot do without its estimator
+    config.frozen.inversion = str(tmp_path / "pair")
+    config.frozen.arcface = str(small_arcface) if term == "identity" else ""
+    xunet.train_and_evaluate(config, tmp_path / "run", drawn)
+    assert np.abs(xunet.load(tmp_path / "run").weights["logits"]).max() > 1e-6

@@ -141,6 +141,17 @@ def test_the_shape_loss_sees_only_the_shape():
     assert losses == [pytest.approx(0.01), 0]
 
 
+@pytest.mark.slow
+def test_the_identity_loss_changes_what_is_learnt(small_arcface, drawn, tmp_path):
+    heads = []
+    for weight, path in ((0, ""), (1, small_arcface)):
+        config = tiny("thesis", loss__identity=weight, frozen__arcface=path, **NOISE_ONLY)
+        xunet.train_and_evaluate(config, tmp_path / f"run{weight}", drawn)
+        heads.append(np.asarray(xunet.load(tmp_path / f"run{weight}").weights["trunk.head.kernel"]))
+    # Adam's first step keeps only the sign of a gradient, so a mere rescaling would not show.
+    assert (heads[0] * heads[1] < 0).any()
+
+
 def test_a_loss_without_its_network_says_where_to_get_it(drawn, tmp_path):
     with pytest.raises(xunet.InputError, match=r"model_ir_se50.pth.*terms"):
         xunet.train_and_evaluate(tiny("thesis", loss__identity=1, **NOISE_ONLY), tmp_path, drawn)
