@@ -5,15 +5,14 @@ import tempfile
 import hypothesis
 import jax
 import pytest
-from helpers import random_weights, tiny
+from helpers import random_export, tiny
 
 import xunet
-from xunet import checkpoints, configs
+from xunet import configs
 from xunet.cli.main import main
 from xunet.data import shards
 from xunet.data.mixture import Mixture
 from xunet.data.sources.drawn import examples
-from xunet.methods import estimator
 from xunet.methods.method import describe, imported
 from xunet.perception import arcface, irse
 from xunet.types import DIRECTIONS
@@ -49,9 +48,7 @@ def teacher(tmp_path_factory, drawn):
     """The export of a small estimator of raw 32 px faces, with random weights."""
     out, config = tmp_path_factory.mktemp("teacher") / "export", configs.load("estimator_small")
     config.data.image_size, config.model.width = 32, 2
-    _, weights = random_weights(lambda rngs: estimator.build(config, rngs))
-    card = describe(config, Mixture([shards.Dataset(drawn)]), DIRECTIONS)
-    checkpoints.write_export(out, card, weights)
+    random_export(out, describe(config, Mixture([shards.Dataset(drawn)]), DIRECTIONS))
     return out
 
 
@@ -61,9 +58,8 @@ def small_arcface(tmp_path, monkeypatch):
     monkeypatch.setattr(arcface, "SIZE", 16)
     monkeypatch.setattr(arcface, "WIDTH", 8)
     monkeypatch.setattr(irse, "Backbone", functools.partial(irse.Backbone, (8,) * 4, (1,) * 4))
-    _, weights = random_weights(lambda rngs: arcface.ArcFace(rngs=rngs))
     out = tmp_path / "arcface"
-    checkpoints.write_export(out, imported({"method": "arcface"}, "a test", "face"), weights)
+    random_export(out, imported({"method": "arcface"}, "a test", "face"))
     return out
 
 

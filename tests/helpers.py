@@ -2,8 +2,9 @@
 
 import numpy as np
 from flax import nnx
+from ml_collections import ConfigDict
 
-from xunet import configs
+from xunet import checkpoints, configs, registry
 from xunet.modules import weights_of
 
 TINY = {
@@ -43,3 +44,11 @@ def random_weights(make, seed=0):
         values = np.float32(rng.normal(name.endswith(("scale", ".var")), spread, like.shape))
         weights[name] = np.abs(values) if name.endswith(".var") else values
     return model, weights
+
+
+def random_export(out, card):
+    """Exports the model of `card` with random weights, and returns those."""
+    build = registry.METHODS[card.method].build
+    _, weights = random_weights(lambda rngs: build(ConfigDict(card.config), rngs))
+    checkpoints.write_export(out, card, weights)
+    return weights

@@ -7,13 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from flax import nnx
-from helpers import changed, random_weights
+from helpers import changed, random_export, random_weights
 from hypothesis import given
 from hypothesis import strategies as st
 from ml_collections import ConfigDict
 
 import xunet
-from xunet import checkpoints, configs, geometry, registry
+from xunet import configs, geometry
 from xunet.baselines.gan.redirtrans import HIDDEN, ReDirTransGan
 from xunet.baselines.objective import label_error
 from xunet.baselines.redirtrans import Projection, ReDirTrans, Translator
@@ -139,10 +139,7 @@ def pair(drawn, tmp_path):
     """The random weights of an encoder and a generator, which are exported to `pair`."""
     config = changed("inversion_demo", **RUN)
     config.model.update(PAIR)
-    _, weights = random_weights(lambda rngs: registry.METHODS["inversion"].build(config, rngs))
-    card = describe(config, Mixture([Dataset(drawn)]), ())
-    checkpoints.write_export(tmp_path / "pair", card, weights)
-    return weights
+    return random_export(tmp_path / "pair", describe(config, Mixture([Dataset(drawn)]), ()))
 
 
 @pytest.mark.slow

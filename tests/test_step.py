@@ -8,7 +8,7 @@ import numpy as np
 import optax
 import pytest
 from flax import nnx
-from helpers import random_weights, tiny
+from helpers import random_export, random_weights, tiny
 
 from xunet import checkpoints, configs
 from xunet.data.mixture import Mixture
@@ -32,8 +32,7 @@ def task(drawn, tmp_path_factory):
     small = configs.load("estimator_small")
     small.data.update(image_size=16, equalise=True)
     small.model.width = 2
-    _, weights = random_weights(lambda rngs: estimator.build(small, rngs))
-    checkpoints.write_export(teacher, describe(small, data, DIRECTIONS), weights)
+    weights = random_export(teacher, describe(small, data, DIRECTIONS))
     config = tiny("thesis", loss__estimator=teacher, diffusion__unconditional=0.3)
     task = training.task(config, data)
     small.train.steps += 1

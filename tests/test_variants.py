@@ -5,10 +5,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from flax import nnx
-from helpers import random_weights, tiny
+from helpers import random_export, random_weights, tiny
 
 import xunet
-from xunet import checkpoints, geometry, randomness
+from xunet import geometry, randomness
 from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset, write
 from xunet.data.sources.drawn import examples
@@ -100,11 +100,7 @@ def test_a_model_of_stored_cameras_needs_them(tmp_path):
 def small_deca(tmp_path, monkeypatch):
     monkeypatch.setattr(deca, "SIZE", 16)
     monkeypatch.setitem(resnet.LAYOUTS, "resnet50", resnet.Layout((1,), False, 2))
-    _, weights = random_weights(lambda rngs: deca.Deca(rngs=rngs))
-    checkpoints.write_export(
-        tmp_path / "deca", imported({"method": "deca"}, "a test", "face"), weights
-    )
-    return weights
+    return random_export(tmp_path / "deca", imported({"method": "deca"}, "a test", "face"))
 
 
 @pytest.mark.slow
