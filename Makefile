@@ -1,6 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
+CURRENT := $(BIN)/python $(RECENT) || \
+	{ echo 'error: .venv has a Python before 3.14. Remove it and run make again.' >&2; exit 1; }
 
 .PHONY: demo test test-slow test-cluster test-gpu speed lint
 
@@ -30,14 +33,16 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo 'error: xunet needs Python 3.11 or later. Try make PYTHON=python3.12.' >&2; exit 1; }
+	@$(PYTHON) $(RECENT) || \
+		{ echo 'error: xunet needs Python 3.14. Name it with make PYTHON=PATH.' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: setup.py constraints.txt | $(BIN)/pip
+	@$(CURRENT)
 	$(PIP) --editable .
 	touch $@
 
 .venv/installed-dev: setup.py constraints.txt | $(BIN)/pip
+	@$(CURRENT)
 	$(PIP) --editable '.[dev]'
 	touch $@ .venv/installed

@@ -6,17 +6,17 @@ from setuptools import find_packages, setup
 
 setup(
     name="xunet",
-    version="0.6.0",
+    version="0.7.0",
     description="Gaze and head redirection with a 3D-aware diffusion model",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license_expression="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     packages=find_packages(include=["xunet", "xunet.*"]),
     package_data={"xunet": ["py.typed", "astronaut.png", "weights/**/*"]},
     install_requires=[
-        "jax>=0.10,!=0.12.2",  # flax.nnx does not import on 0.12.2
-        "flax>=0.12",
+        "jax>=0.11",
+        "flax>=0.12.13",  # earlier ones do not import on JAX 0.12.2
         "optax>=0.2.6",
         "orbax-checkpoint>=0.12",
         "tensorflow-datasets>=4.9.10",  # earlier ones contact Google's storage by default
@@ -25,7 +25,7 @@ setup(
         "ml-collections>=1.1",
         "absl-py",
         "array-record",
-        "av>=18",
+        "av>=19.2",
         "dm-pix",
         "filelock",
         "h5py",

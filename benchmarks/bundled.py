@@ -71,7 +71,7 @@ def score_eyes(model: Redirector, pairs: Pairs, judge: Estimator) -> None:
         print(f"  Source gaze {name}: {pairs.score(read, real)}; kept at {psnr:.1f} dB")
 
 
-def score_grafts(model: Redirector, pairs: Pairs, judge: "Judge", photo: Pixels) -> None:
+def score_grafts(model: Redirector, pairs: Pairs, judge: Judge, photo: Pixels) -> None:
     """We have no whole faces of known gaze, so each real eye is set into one frontal face."""
     [face] = judge.finder.find(photo)
     size, crop = model.image_size, align.face_frame(face, model.image_size)

@@ -59,7 +59,7 @@ class Index(NamedTuple):
         np.savez(directory / FILE_NAME, header=json.dumps(header).encode(), **arrays)
 
     @classmethod
-    def read(cls, directory: Path) -> "Index":
+    def read(cls, directory: Path) -> Index:
         """The index of a prepared folder. The archive's checksums catch any damage."""
         path = directory / FILE_NAME
         if not path.is_file():

@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from xunet.types import DIRECTIONS, EXTRAS, Frames, Pairs
 
 THREADS = min(8, os.cpu_count() or 1)
 PREFETCHED_BATCHES = 2 * THREADS
-
-Batch = TypeVar("Batch")
 
 
 def load(split: Split, rows: Rows | Sequence[int], image_size: int, equalise: bool) -> Frames:
@@ -130,7 +128,7 @@ class _Groups:
         return self.rows[starts + (positions - starts + shift) % sizes]
 
 
-def _stream(
+def _stream[Batch](
     epoch: Callable[[np.random.Generator], Rows],
     epoch_length: int,
     batch: Callable[[Rows], Batch],

@@ -68,7 +68,7 @@ class Split:
         shards = np.searchsorted(self._starts, rows, side="right") - 1
         for shard in np.unique(shards):
             places = np.flatnonzero(shards == shard)
-            records = self._records(shard, rows[places] - self._starts[shard])
+            records = self._records(int(shard), rows[places] - self._starts[shard])
             for place, record in zip(places, records, strict=True):
                 features = tf_example_pb2.Example.FromString(record).features.feature
                 if features["angles"].float_list.value[:] != angles[place].ravel().tolist():

@@ -55,7 +55,9 @@ def contact_sheet(dataset: Dataset) -> Pixels:
         for start in range(0, len(chosen), COLUMNS):
             row = np.full((COLUMNS, CELL, CELL, 3), 255, np.uint8)
             frames = split.read(chosen[start : start + COLUMNS])
-            for i, frame in enumerate(map(Frames, frames.pixels, frames.angles, frames.known)):
+            for i, frame in enumerate(
+                map(Frames, frames.pixels, frames.angles, frames.known, strict=True)
+            ):
                 row[i] = with_arrows(frame, dataset.crop)
             rows.append(row)
             captions.append(name)

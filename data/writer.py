@@ -147,7 +147,7 @@ def _write_shards(
 
     with ThreadPoolExecutor(1) as thread:  # one chunk is compressed while the next is read
         stored = thread.submit(lambda: None)
-        while chunk := list(itertools.islice(examples, rows_per_call)):
+        for chunk in itertools.batched(examples, rows_per_call, strict=False):
             records: dict[str, list[dict[str, Any]]] = {}
             begun = len(logs)
             for example in chunk:

@@ -30,7 +30,9 @@ NAMES = ("anna", "=1+1", "held out")
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     angles = np.random.default_rng(0).uniform(-0.2, 0.2, (30, 2, 2))
-    frames = map(Frames, images.to_pixels(paint(angles, np)), angles, np.ones((30, 2), bool))
+    frames = map(
+        Frames, images.to_pixels(paint(angles, np)), angles, np.ones((30, 2), bool), strict=True
+    )
     examples = [
         Example(f, NAMES[i % 3], "test" if i % 3 == 2 else "train") for i, f in enumerate(frames)
     ]

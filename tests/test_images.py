@@ -37,7 +37,7 @@ def test_a_photo_is_turned_upright(orientation, turns):
         (Image.fromarray(GREY[..., 0].astype(np.uint16) * 257), "PNG", GREY),
         (Image.fromarray(GREY[..., 0].astype(np.uint16) * 257), "PPM", GREY),
         (Image.fromarray(PICTURE).convert("RGBA"), "PNG", PICTURE),
-        (Image.fromarray(PICTURE).quantize(), "PNG", PICTURE),
+        (Image.fromarray(PICTURE).quantize(method=Image.Quantize.MEDIANCUT), "PNG", PICTURE),
         (Image.fromarray(PICTURE).convert("CMYK"), "TIFF", PICTURE),
         (Image.new("RGBA", (1, 1), (9, 9, 9, 0)), "PNG", [[[255, 255, 255]]]),
         (Image.new("LA", (1, 1), (0, 128)), "PNG", [[[127, 127, 127]]]),

@@ -48,7 +48,7 @@ def test_ssim_agrees_with_scikit_image(measure, pictures):
 
 
 def test_psnr_agrees_with_scikit_image(measure, pictures):
-    expected = list(map(peak_signal_noise_ratio, *pictures))
+    expected = list(map(peak_signal_noise_ratio, *pictures, strict=True))
     np.testing.assert_allclose(measure(*pictures)["psnr"], expected, rtol=0, atol=1e-3)
 
 

@@ -6,11 +6,13 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageSequence
 from stand_ins import ToyFinder, ToyReader, ToyRedirector, drawn, gaze_of, toy_face
 
-from xunet import InputError
-from xunet.photo import Editor, EditWarning, edit_file, edit_frames
+from xunet import InputError, images
+from xunet.photo import Editor, EditWarning, edit_file, edit_frames, gif
 from xunet.photo.tracking import Tracker
 
 FACE = toy_face((48, 24), 20)
@@ -78,10 +80,10 @@ def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=
     pixels = np.ascontiguousarray(np.rot90(pixels, -rotation // 90))
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(path, "w", container_options=options) as file:
-        file.metadata["location"] = "+01.0000+002.0000/"
+        file.metadata.update(location="+01.0000+002.0000/", title="Cafe")
         video, audio = file.add_stream(codec, 25), file.add_stream(sound, 48000, layout="mono")
-        video.height, video.width, video.pix_fmt = *pixels.shape[:2], form
-        video.codec_context.time_base = Fraction(1, 1000)
+        video.cctx.height, video.cctx.width, video.cctx.pix_fmt = *pixels.shape[:2], form
+        video.cctx.time_base = Fraction(1, 1000)
         video.set_display_rotation(rotation)
         for time in TIMES:
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
@@ -155,6 +157,23 @@ def test_a_gif_is_a_video(tmp_path):
     np.testing.assert_allclose(colours, FRAME[50:].mean((0, 1)), atol=2)
     with pytest.warns(EditWarning, match="no sound"):
         edit_file(editor(), film(tmp_path / "a.mp4"), tmp_path / "c.gif")
+
+
+@given(st.integers(1, 256), st.integers(0, 99))
+def test_a_gif_keeps_every_colour_that_is_not_edited(tmp_path_factory, colours, seed):
+    rng, path = np.random.default_rng(seed), tmp_path_factory.mktemp("gif") / "a.gif"
+    before = rng.integers(0, 256, (colours, 3), np.uint8)[rng.integers(0, colours, (40, 40))]
+    after = np.concatenate([255 - before[:4], before[4:]])
+    gif.write(path, [(before, after, 0)], loop=None)
+    np.testing.assert_array_equal(images.read(path)[4:], before[4:])
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mp4"])
+def test_a_title_that_is_not_utf8_is_no_obstacle(tmp_path, suffix):
+    source, out = film(tmp_path / "a.mkv"), tmp_path / f"b{suffix}"
+    source.write_bytes(source.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    edit_file(editor(), source, out)
+    assert contents(out)[2]["title"].startswith("Caf")
 
 
 def test_bad_videos_are_named_and_leave_nothing(tmp_path):

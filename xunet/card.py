@@ -47,7 +47,7 @@ class Card:
         write_text(directory / FILE_NAME, json.dumps(dataclasses.asdict(self), indent=2))
 
     @classmethod
-    def read(cls, directory: Path) -> "Card":
+    def read(cls, directory: Path) -> Card:
         """The card of a work directory or an export."""
         path = directory / FILE_NAME
         if not path.is_file():

@@ -21,7 +21,7 @@ class Sampling:
     """The shares by which to exaggerate the turn of the eye in the head, and that of the head."""
 
     @classmethod
-    def of(cls, record: dict[str, Any]) -> "Sampling":
+    def of(cls, record: dict[str, Any]) -> Sampling:
         """The inverse of `record`."""
         read = cls(**record)
         return dataclasses.replace(read, overshoot=tuple(read.overshoot))

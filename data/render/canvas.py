@@ -81,7 +81,7 @@ class Canvas:
     x: Array  # [1, W]
     y: Array  # [H, 1]
 
-    def around(self, centre: Point, reach: Point) -> "Canvas":
+    def around(self, centre: Point, reach: Point) -> Canvas:
         """A view of part of a whole map, with its origin at `centre`."""
         rows, columns = window(len(self.y), centre, reach)
         x, y = self.x[:, columns] - centre[0], self.y[rows] - centre[1]

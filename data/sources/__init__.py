@@ -20,7 +20,7 @@ def default_data() -> Path:
         total = drawn.SUBJECTS * drawn.FRAMES
         try:
             shards.write(drawn.examples(), path, kind="drawn", crop="face", total=total)
-        except (OSError, InputError):
+        except OSError, InputError:
             if not (path / index.FILE_NAME).exists():  # otherwise another process was quicker
                 raise
     return path

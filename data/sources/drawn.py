@@ -51,7 +51,7 @@ def random_gaze(rng: np.random.Generator, head: Angles) -> Angles:
     while True:
         near_head = kind < AT_CAMERA + NEAR_HEAD
         gaze = rng.normal(head, GLANCE) if near_head else rng.uniform(-GAZE_RANGE, GAZE_RANGE)
-        if np.all(abs(gaze) <= GAZE_RANGE) and geometry.within_reach(gaze, head):
+        if np.all(np.abs(gaze) <= GAZE_RANGE) and geometry.within_reach(gaze, head):
             return gaze
 
 

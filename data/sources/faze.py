@@ -124,7 +124,17 @@ def _rows(file: h5py.File, person: str, path: Path) -> list[Row]:
     targets = hdf5.column(group, "3d_gaze_target", where, (count, 3))
     for row in np.flatnonzero((cameras[:, :2] <= 0).any(1) | (poses[:, 5] <= 0)):
         raise InputError(f"{where} has no camera in front of a face in row {row}. Remove that row.")
-    return list(map(Row, names.asstr("utf-8", "replace")[:], cameras, distortions, poses, targets))
+    return list(
+        map(
+            Row,
+            names.asstr("utf-8", "replace")[:],
+            cameras,
+            distortions,
+            poses,
+            targets,
+            strict=True,
+        )
+    )
 
 
 def _intrinsics(fx: float, fy: float, cx: float, cy: float) -> Array:

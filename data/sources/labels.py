@@ -135,7 +135,7 @@ def _records(text: str, name: str, note: Note) -> Iterator[tuple[int, dict[str, 
         _check_columns(columns, name, note)
         width = 1 + max(i for i, column in enumerate(columns) if column in COLUMNS)
         for line, row in _rows(lines, separator, header_line + 1):
-            if not any(row) or all(map(operator.eq, map(_column, row), columns)):
+            if not any(row) or all(map(operator.eq, map(_column, row), columns, strict=False)):
                 continue
             if len(row) < width or any(row[len(columns) :]):
                 raise InputError(

@@ -60,6 +60,6 @@ class Maker:
             errors = degrees_between(self.estimator.read(pixels, self.model.equalised), asked)
             kept = ((errors <= self.tolerance) | ~known).all(1)
         if self.model.equalised:
-            pixels = np.array(list(map(images.unequalise, pixels, sources.pixels)))
+            pixels = np.array(list(map(images.unequalise, pixels, sources.pixels, strict=True)))
         chunk = {"rows": rows, "pixels": pixels, "angles": angles, "known": known, "kept": kept}
         return {name: values[found] for name, values in chunk.items()}

@@ -40,7 +40,7 @@ class Code(NamedTuple):
         """Gaze and head, in the order of labels."""
         return self.angles[:, :1:-1]
 
-    def moved(self, turns: Array, angles: Angles) -> "Code":
+    def moved(self, turns: Array, angles: Angles) -> Code:
         """z' = Q(c') Q(c)ᵀ z."""
         cos, sin = (f(turns - self.turns)[..., None] for f in (jnp.cos, jnp.sin))
         x, y = jnp.unstack(self.planar, axis=2)

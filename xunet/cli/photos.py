@@ -1,7 +1,5 @@
 """The part of `xunet sample` that edits photos, videos and folders of them."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 import warnings

@@ -118,7 +118,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"Wrote {args.out}. To see the labels: xunet inspect {shlex.quote(str(args.out))}")
 
 
-def _gazecapture(args: argparse.Namespace, notes: list[str]) -> "Source":
+def _gazecapture(args: argparse.Namespace, notes: list[str]) -> Source:
     from xunet.data.sources import faze, gazecapture
 
     if args.source.is_dir():
@@ -130,20 +130,20 @@ def _gazecapture(args: argparse.Namespace, notes: list[str]) -> "Source":
     return gazecapture.read(args.source, args.kind, note=notes.append)
 
 
-def _xgaze(args: argparse.Namespace, notes: list[str]) -> "Source":
+def _xgaze(args: argparse.Namespace, notes: list[str]) -> Source:
     from xunet.data.sources import xgaze
 
     return xgaze.read(args.source, note=notes.append)
 
 
-def _columbia(args: argparse.Namespace, notes: list[str]) -> "Source":
+def _columbia(args: argparse.Namespace, notes: list[str]) -> Source:
     from xunet.data.sources import columbia
     from xunet.data.sources.aligner import Aligner
 
     return columbia.read(args.source, Aligner(args.crop, None, False), note=notes.append)
 
 
-def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
+def _folder(args: argparse.Namespace, notes: list[str]) -> Source:
     from xunet.data.sources import folder
     from xunet.data.sources.aligner import Aligner
 
@@ -158,7 +158,7 @@ def _folder(args: argparse.Namespace, notes: list[str]) -> "Source":
     return folder.read(args.source, aligner=aligner, note=notes.append, **options)
 
 
-def _portraits(args: argparse.Namespace, notes: list[str]) -> "Source":
+def _portraits(args: argparse.Namespace, notes: list[str]) -> Source:
     from xunet.data.sources import portraits
 
     names = ("crop", "settings", "frames", "seed", "relight")
@@ -166,7 +166,7 @@ def _portraits(args: argparse.Namespace, notes: list[str]) -> "Source":
     return portraits.read(args.source, drawn_people=args.drawn, note=notes.append, **options)
 
 
-def _drawn(args: argparse.Namespace, notes: list[str]) -> "Source":
+def _drawn(args: argparse.Namespace, notes: list[str]) -> Source:
     from xunet.data.sources import drawn
     from xunet.data.sources.source import Source
 

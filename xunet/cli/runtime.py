@@ -13,7 +13,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 KEPT_BYTES = 1 << 30
 
 
-def _unless_abandoned(event: "sys.UnraisableHookArgs") -> None:
+def _unless_abandoned(event: sys.UnraisableHookArgs) -> None:
     """When one of Orbax's reads or writes fails, each of the others complains on finishing."""
     if str(event.exc_value) != "Event loop is closed":
         sys.__unraisablehook__(event)

@@ -4,8 +4,6 @@ Angles are PITCH,YAW in degrees. Positive pitch is up, positive yaw is towards t
 and 0,0 looks into the camera. Write negative ones with an equals sign: --gaze=-10,20.
 """
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

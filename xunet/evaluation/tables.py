@@ -97,7 +97,7 @@ def markdown(results: Record) -> str:
         lines = [[_markdown_text(cell) for cell in line] for line in cells]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
-        padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)
+        padded = (" | ".join(map(str.ljust, line, widths, strict=True)) for line in lines)
         blocks += [f"{title}:", "\n".join(f"| {line} |" for line in padded)]
     notes = "\n".join(f"- {_markdown_text(note)}" for note in _notes(results))
     return "\n\n".join([*blocks, notes])

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from flax import nnx
 from ml_collections import ConfigDict
@@ -18,8 +18,6 @@ from xunet.modules import builder, weights_of
 from xunet.perception.convert import Arrays
 from xunet.training.task import Phase, Task
 from xunet.types import CROP_SIZES, Tree
-
-Tool = TypeVar("Tool")
 
 
 class Stored(NamedTuple):
@@ -53,7 +51,7 @@ class Importer(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Method(Generic[Tool]):
+class Method[Tool]:
     """How to build a kind of model, train it, and wrap it for use."""
 
     name: str

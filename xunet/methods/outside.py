@@ -45,8 +45,8 @@ def require(method: Method, path: str | Path) -> Stored:
 def with_codes(examples: Iterable[Example], stored: Stored) -> Iterator[Example]:
     """Gives each example the code that DECA's encoder finds in its raw pixels."""
     make, weights = builder(stored.model), devices.on_every_device(stored.weights)
-    encode, examples = jax.jit(lambda weights, x: make(weights)(to_unit(x))), iter(examples)
-    while chunk := list(itertools.islice(examples, BATCH * jax.local_device_count())):
+    encode = jax.jit(lambda weights, x: make(weights)(to_unit(x)))
+    for chunk in itertools.batched(examples, BATCH * jax.local_device_count(), strict=False):
         pixels = np.stack([example.frame.pixels for example in chunk])
         codes = devices.in_batches(functools.partial(encode, weights), pixels, BATCH)
         for example, code in zip(chunk, codes, strict=True):

@@ -44,10 +44,10 @@ class Clip:
         self.path, self.container = path, container
         covers = av.stream.Disposition.attached_pic
         streams = [stream for stream in container.streams.video if not stream.disposition & covers]
-        if not streams or streams[0].codec_context is None:
+        if not streams or streams[0].cctx is None:
             raise InputError(f"{path} holds no pictures that can be decoded.")
         self.stream = streams[0]
-        if self.stream.width * self.stream.height > MAX_PIXELS:
+        if self.stream.cctx.width * self.stream.cctx.height > MAX_PIXELS:
             raise InputError(
                 f"{path} has more than {MAX_PIXELS:,} pixels a frame. Shrink it first."
             )
@@ -59,13 +59,11 @@ class Clip:
 
     @classmethod
     @contextlib.contextmanager
-    def open(cls, path: Path) -> Iterator["Clip"]:
+    def open(cls, path: Path) -> Iterator[Clip]:
         """Yields the clip, to be read once."""
         with path.open("rb") as file:
             with _blaming(path):
-                container = av.open(
-                    file, "r", container_options=_ONLY_THIS_FILE, metadata_errors="replace"
-                )
+                container = av.open(file, "r", container_options=_ONLY_THIS_FILE)
             with container:
                 yield cls(path, container)
 

@@ -159,7 +159,7 @@ class Editor:
             else:
                 angles[:, index] = [_head_from_landmarks(view) for view in views]
             if given is None and (self.gaze, self.head)[index] is not None:
-                aims = np.array(list(map(self.aim, views, angles)))
+                aims = np.array(list(map(self.aim, views, angles, strict=True)))
                 angles[:, index] = settled(angles[:, index], aims[:, index])
         return angles.clip(-90, 90)
 
@@ -197,7 +197,8 @@ class Editor:
         if not turns:
             return []
         crops = np.array([turn.view.crops(self.model.card) for turn in turns])
-        flat, angles = np.concatenate(crops), {}
+        flat = np.concatenate(crops)
+        angles: dict[str, Angles] = {}
         pairs = np.array([(turn.source, turn.target) for turn in turns])
         for name in self.model.controls:
             source, target = pairs[:, :, DIRECTIONS.index(name)].swapaxes(0, 1)
@@ -206,7 +207,7 @@ class Editor:
                 angles[name] = target.repeat(crops.shape[1], 0)
         results = self.model.redirect(flat, same_noise=True, **angles, **self.sampling)
         if self.model.equalised and turns[0].view.face:
-            results = np.array(list(map(images.unequalise, results, flat)))
+            results = np.array(list(map(images.unequalise, results, flat, strict=True)))
         return list(zip(crops, results.reshape(crops.shape), strict=True))
 
     def _shown_roll(self, view: View) -> float:

@@ -32,7 +32,7 @@ def _planes(frame: av.VideoFrame) -> Iterator[Array]:
     kind = np.uint16 if frame.format.components[0].bits > 8 else np.uint8
     channels = 1 if frame.format.is_planar else 4
     for plane in frame.planes:
-        rows = np.frombuffer(plane, kind).reshape(plane.height, -1)  # type: ignore[call-overload]
+        rows = np.frombuffer(plane, kind).reshape(plane.height, -1)
         yield rows[:, : channels * plane.width]
 
 
@@ -60,7 +60,7 @@ class Writer:
 
     @classmethod
     @contextlib.contextmanager
-    def open(cls, path: Path, clip: Clip) -> Iterator["Writer"]:
+    def open(cls, path: Path, clip: Clip) -> Iterator[Writer]:
         """Yields a writer for the format that the extension names."""
         suffix = path.suffix.lower()
         try:
@@ -77,10 +77,10 @@ class Writer:
         """Sets up the streams, which takes the first frame."""
         clip, source = self._clip, self._clip.stream
         codec = "libvpx-vp9" if self._suffix == ".webm" else "libx264"
-        if source.codec_context.name in LOSSLESS and self._suffix in (".mkv", ".avi"):
+        if source.cctx.name in LOSSLESS and self._suffix in (".mkv", ".avi"):
             codec = "ffv1"
         video = self._video = self._container.add_stream(codec, clip.rate, OPTIONS[codec])
-        context = video.codec_context
+        context = video.cctx
         context.width, context.height = frame.width, frame.height
         context.thread_type = "AUTO"  # so that it encodes while the next frames are edited
         context.pix_fmt = _pixel_format(frame, codec)
@@ -105,12 +105,12 @@ class Writer:
             self.copy(self._early.pop(0))
 
     def _add_beside(self, stream: Any) -> None:
-        codec = stream.codec_context and stream.codec_context.codec.canonical_name
+        codec = stream.cctx and stream.cctx.codec.canonical_name
         if codec in self._container.supported_codecs:
             added = self._container.add_stream_from_template(stream)
         elif codec and stream.type == "audio":
             encoder = "libopus" if self._suffix == ".webm" else "aac"
-            added = self._container.add_stream(encoder, 48000, layout=f"{stream.channels}c")
+            added = self._container.add_stream(encoder, 48000, layout=f"{stream.cctx.channels}c")
             self._converted.add(stream.index)
         else:
             message = f"A {self._suffix} file cannot hold the {stream.type} track; it is left out."
@@ -132,7 +132,7 @@ class Writer:
             self._container.mux(packet)
 
     def _convert(self, frame: av.VideoFrame) -> av.VideoFrame:
-        context = self._video.codec_context
+        context = self._video.cctx
         if frame.format.name == context.pix_fmt:
             return frame
         space, levels = context.colorspace, context.color_range
@@ -151,7 +151,7 @@ class Writer:
             for plane, was, now in zip(*map(_planes, (out, old, new)), strict=True):
                 rows = (was != now).any(1)
                 plane[rows] = (plane[rows] + now[rows].astype(np.int32) - was[rows]).clip(0, top)
-        base = self._video.codec_context.time_base
+        base = self._video.cctx.time_base
         scale = self._clip.stream.time_base / base
         out.pts = self._latest = max(round(frame.pts * scale), self._latest + 1)
         self._durations[out.pts] = max(1, round(frame.duration * scale))

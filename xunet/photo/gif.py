@@ -11,11 +11,12 @@ from xunet.types import Pixels
 
 COLOURS = 256
 EDIT_COLOURS = 64  # set aside for the edit, where the picture has to lose colours anyway
+METHOD = Image.Quantize.MEDIANCUT  # Pillow's default merges colours even when all would fit
 
 
 def _indexed(pixels: Pixels) -> Image.Image:
     image = Image.fromarray(pixels)
-    return image.quantize(COLOURS if image.getcolors(COLOURS) else COLOURS - EDIT_COLOURS)
+    return image.quantize(COLOURS if image.getcolors(COLOURS) else COLOURS - EDIT_COLOURS, METHOD)
 
 
 def _with_edit(base: Image.Image, before: Pixels, after: Pixels) -> Image.Image:
@@ -24,7 +25,7 @@ def _with_edit(base: Image.Image, before: Pixels, after: Pixels) -> Image.Image:
     if changed.any():
         new, table = Image.fromarray(after[changed][None]), Image.new("P", (1, 1))
         if spare := COLOURS - len(palette) // 3:
-            palette += (new.quantize(spare).getpalette() or [])[: 3 * spare]
+            palette += (new.quantize(spare, METHOD).getpalette() or [])[: 3 * spare]
         table.putpalette(palette)
         indices[changed] = np.asarray(new.quantize(palette=table, dither=Image.Dither.NONE))[0]
     image = Image.fromarray(indices)

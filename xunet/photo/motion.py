@@ -8,7 +8,6 @@ import collections
 import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,8 +28,6 @@ OPENNESS_NOISE = 0.05
 GAZE_NOISE = 3.0  # degrees
 FADE_DEGREES = 10.0  # over which the edit fades, once the source's gaze is out of range
 
-T = TypeVar("T")
-
 
 @dataclasses.dataclass
 class _Frame:
@@ -39,12 +36,6 @@ class _Frame:
     found: dict[int, Face]
     views: dict[int, View] = dataclasses.field(default_factory=dict)
     angles: dict[int, Angles] = dataclasses.field(default_factory=dict)
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(itertools.islice(rest, BATCH)):
-        yield batch
 
 
 def _windows(frames: Iterable[_Frame]) -> Iterator[tuple[_Frame, dict[int, _Frame]]]:
@@ -84,7 +75,7 @@ def _steady_face(name: int, frame: _Frame, window: dict[int, _Frame]) -> Face:
 
 
 def _measured(editor: Editor, frames: Iterable[_Frame]) -> Iterator[_Frame]:
-    for batch in _batches(_windows(frames)):
+    for batch in itertools.batched(_windows(frames), BATCH, strict=False):
         for frame, window in batch:
             for name in frame.found:
                 frame.views[name] = View(frame.pixels, _steady_face(name, frame, window))
@@ -123,7 +114,7 @@ def edit_frames(editor: Editor, frames: Iterable[tuple[Pixels, float]]) -> Itera
         raise InputError("The head can be turned in a photo, but not in a video. Leave head out.")
     tracker, edited = Tracker(editor), False
     tracked = (_Frame(pixels, time, tracker.step(pixels, time)) for pixels, time in frames)
-    for batch in _batches(_windows(_measured(editor, tracked))):
+    for batch in itertools.batched(_windows(_measured(editor, tracked)), BATCH, strict=False):
         turns = [[_turn(editor, name, *pair) for name in pair[0].views] for pair in batch]
         turns = [[turn for turn in own if turn.opacity] for own in turns]
         edited = edited or any(turns)

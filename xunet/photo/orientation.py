@@ -16,12 +16,12 @@ class Orientation(NamedTuple):
     flipped: bool = False
 
     @classmethod
-    def of_exif(cls, tag: object) -> "Orientation":
+    def of_exif(cls, tag: object) -> Orientation:
         """From EXIF's orientation, 1 to 8. Anything else is upright."""
         return cls(tag in (5, 6, 7, 8), tag in (2, 3, 6, 7), tag in (3, 4, 7, 8))
 
     @classmethod
-    def of_matrix(cls, matrix: Sequence[int]) -> "Orientation":
+    def of_matrix(cls, matrix: Sequence[int]) -> Orientation:
         """From a video's 3x3 display matrix, row by row."""
         a, b, _, c, d, *_ = matrix
         return cls(abs(b) > abs(a), a + c < 0, b + d < 0)

@@ -51,7 +51,7 @@ class Photo:
     colour_chunks: dict[bytes, bytes] = dataclasses.field(default_factory=dict)
 
     @classmethod
-    def open(cls, path: Path) -> "Photo":
+    def open(cls, path: Path) -> Photo:
         """Refuses what `images.read` refuses, and files with several pages or frames."""
         with images.opened(path) as image:
             if image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False):
@@ -97,7 +97,7 @@ class Photo:
         image = self._image()
         return np.asarray(images.as_rgb(image) if self.mode == "CMYK" else image.convert("RGB"))
 
-    def edited(self, pixels: Pixels) -> "Photo":
+    def edited(self, pixels: Pixels) -> Photo:
         """The photo with the changes from `self.pixels` to `pixels`, and no others."""
         changed = np.nonzero(cv2.absdiff(pixels, self.pixels).view("S3")[..., 0])
         samples, after = self.samples.copy(), pixels[changed]
@@ -113,11 +113,11 @@ class Photo:
             colours[changed] = (colours[changed] + change * (white / 255)).round().clip(0, white)
         return dataclasses.replace(self, samples=samples)
 
-    def replaced(self, pixels: Pixels) -> "Photo":
+    def replaced(self, pixels: Pixels) -> Photo:
         """Another picture, made from `self.pixels`, with the same credit and RGB profile."""
         return Photo(pixels, "RGB", _fitting(self.profile, "RGB"), self.exif)
 
-    def save(self, path: Path, original: "Photo") -> None:
+    def save(self, path: Path, original: Photo) -> None:
         """In the format that the extension names. `original` lends a GIF its colours."""
         kind = Image.registered_extensions()[path.suffix.lower()]
         if max(self.samples.shape[:2]) > LONGEST_SIDE.get(kind, np.inf):
