@@ -44,7 +44,6 @@ setup(
     extras_require={
         "cuda12": ["jax[cuda12]"],
         "cuda13": ["jax[cuda13]"],
-        "torch": ["torch>=2.6"],
         "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "scikit-image"],
     },
     entry_points={"console_scripts": ["xunet = xunet.cli.main:main"]},

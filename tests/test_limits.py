@@ -77,7 +77,7 @@ class Trap:
 
 
 def test_a_checkpoint_cannot_run_code(command):
-    pytest.importorskip("torch")
-    Path("trap.pt").write_bytes(pickle.dumps({"vgg16.0.bias": Trap()}, 2))
+    with zipfile.ZipFile("trap.pt", "w") as file:
+        file.writestr("trap/data.pkl", pickle.dumps({"vgg16.0.bias": Trap()}, 2))
     assert "not a plain" in command("import", "trap.pt", "--out=out", fails=True)
     assert not Path("ran").exists()

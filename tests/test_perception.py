@@ -1,6 +1,5 @@
 """The estimator networks, against ST-ED's numbers, and the import of their weights."""
 
-import sys
 from pathlib import Path
 
 import jax
@@ -13,7 +12,6 @@ from perception_inputs import REFERENCE
 
 from xunet.errors import InputError
 from xunet.perception import downloads, weights
-from xunet.perception.readers import read_pytorch
 from xunet.perception.resnet import Block, ResNetEstimator
 from xunet.perception.vgg import VggEstimator
 from xunet.perception.weights import estimator_from_arrays, load_imagenet
@@ -102,15 +100,6 @@ def test_a_bad_key_is_named(states, key, value, fault):
     state = states[key.partition(".")[0]] | {key: value}
     with pytest.raises(InputError, match=f"{SOURCE}, {key} {fault}"):
         estimator_from_arrays({k: v for k, v in state.items() if v is not None}, SOURCE)
-
-
-def test_import_names_a_missing_file_and_then_the_missing_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match="is not a file"):
-        read_pytorch(tmp_path / SOURCE)
-    (tmp_path / SOURCE).touch()
-    with pytest.raises(InputError, match=r"needs PyTorch.*\[torch\]"):
-        read_pytorch(tmp_path / SOURCE)
 
 
 @pytest.mark.parametrize(("kind", "prefix"), [("vgg16", "features"), ("resnet50", "")])

@@ -13,8 +13,8 @@ import pytest
 from xunet.downloads import download_all
 from xunet.errors import InputError
 from xunet.perception import downloads
+from xunet.perception.downloads import read_safetensors
 from xunet.perception.lpips import load_lpips
-from xunet.perception.readers import read_safetensors
 
 CONTENT = b"weights"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

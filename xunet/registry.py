@@ -20,7 +20,7 @@ from xunet.methods.fine_tuning import started_from
 from xunet.methods.method import Method
 from xunet.methods.xunet import training
 from xunet.modules import weights_of
-from xunet.perception.readers import read_pytorch
+from xunet.perception.pytorch_files import read_pytorch
 from xunet.redirector import Redirector
 from xunet.training import loop
 

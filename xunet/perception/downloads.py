@@ -4,11 +4,13 @@ import dataclasses
 import os
 from pathlib import Path
 
+import numpy as np
 import safetensors.numpy
 
 from xunet.downloads import WebFile, cache, in_models_folder, supplied, unavailable
+from xunet.errors import InputError
 from xunet.files import whole_file
-from xunet.perception.readers import read_pytorch
+from xunet.perception.pytorch_files import read_pytorch
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +50,7 @@ class PyTorchFile(WebFile):
     """A state dictionary at its makers' own address."""
 
     def get(self) -> Path:
-        """The file as safetensors. Only the first call needs the original, and PyTorch."""
+        """The file as safetensors. Only the first call needs the original."""
         cached = (cache() / self.name).with_suffix(".safetensors")
         if converted := in_models_folder(cached.name):
             return converted
@@ -57,6 +59,14 @@ class PyTorchFile(WebFile):
             with whole_file(cached) as path:
                 path.write_bytes(safetensors.numpy.save(arrays))  # save_file ignores the umask
         return cached
+
+
+def read_safetensors(path: Path) -> dict[str, np.ndarray]:
+    """All the arrays in a safetensors file."""
+    try:
+        return safetensors.numpy.load_file(path)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from error
 
 
 _TORCHVISION_TERMS = "BSD-3-Clause; trained on ImageNet, which is for non-commercial research"

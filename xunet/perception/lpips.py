@@ -10,7 +10,7 @@ from xunet.errors import InputError
 from xunet.perception import downloads
 from xunet.perception.alexnet import AlexTrunk
 from xunet.perception.convert import Layers, feature_layers, fill
-from xunet.perception.readers import read_safetensors
+from xunet.perception.downloads import read_safetensors
 from xunet.perception.vgg import VggTrunk
 from xunet.types import Images
 

@@ -6,7 +6,7 @@ from flax import nnx
 
 from xunet.perception import downloads
 from xunet.perception.convert import Arrays, feature_layers, fill, resnet_layers
-from xunet.perception.readers import read_safetensors
+from xunet.perception.downloads import read_safetensors
 from xunet.perception.resnet import ResNetEstimator
 from xunet.perception.vgg import VggEstimator
 
