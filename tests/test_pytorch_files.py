@@ -19,9 +19,10 @@ FILES = [FOLDER / "zipped.pt", FOLDER / "unzipped.pt"]
 @pytest.mark.parametrize("path", FILES)
 def test_tensors_words_and_flags_are_read(path):
     grid = np.arange(24, dtype=np.float32).reshape(4, 6)
-    expected = dict.fromkeys(["state.whole", "half", "bfloat", "parameter"], grid)
+    expected = dict.fromkeys(["state.whole", "half", "bfloat", "parameter", "buffer"], grid)
     expected |= {"state.view": grid[1:, ::2].T, "count": np.float32(7), "empty": grid[:0, :3]}
     expected |= {"options.word": np.array("é"), "options.flag": np.array(True)}
+    expected["expanded"] = np.full(3, 7, np.float32)
     found = read_pytorch(path)
     assert found.keys() == expected.keys()
     for key, values in expected.items():

@@ -75,7 +75,7 @@ def test_a_chosen_face_is_not_swapped_for_another():
     assert seen == [[True], [], [True]]
 
 
-def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=FRAME):
+def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=FRAME, aspect=1):
     """Frames at uneven times, with a tone."""
     pixels = np.ascontiguousarray(np.rot90(pixels, -rotation // 90))
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
@@ -84,6 +84,7 @@ def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=
         video, audio = file.add_stream(codec, 25), file.add_stream(sound, 48000, layout="mono")
         video.cctx.height, video.cctx.width, video.cctx.pix_fmt = *pixels.shape[:2], form
         video.cctx.time_base = Fraction(1, 1000)
+        video.cctx.sample_aspect_ratio = Fraction(aspect)
         video.set_display_rotation(rotation)
         for time in TIMES:
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
@@ -128,9 +129,13 @@ def test_sound_timing_and_rotation_are_kept(tmp_path, name, codec, form, rotatio
         assert np.abs(after[40:].astype(int) - before[40:]).mean() <= (0 if codec == "ffv1" else 2)
 
 
-@pytest.mark.parametrize("suffix", [".webm", ".avi", ".mkv", ".m4v"])
-def test_another_container_gets_every_frame_and_the_sound(tmp_path, suffix):
-    edit_file(editor(), film(tmp_path / "a.mp4"), tmp_path / f"b{suffix}")
+@pytest.mark.parametrize(
+    "suffix, codec",
+    [(suffix, "aac") for suffix in (".webm", ".avi", ".mkv", ".m4v")]
+    + [(".mov", codec) for codec in ("libopus", "flac")],
+)
+def test_another_container_gets_every_frame_and_the_sound(tmp_path, suffix, codec):
+    edit_file(editor(), film(tmp_path / "a.mp4", sound=codec), tmp_path / f"b{suffix}")
     frames, sound, _ = contents(tmp_path / f"b{suffix}")
     assert len(frames) == len(TIMES)
     assert len(sound) > 10
@@ -159,6 +164,15 @@ def test_a_gif_is_a_video(tmp_path):
         edit_file(editor(), film(tmp_path / "a.mp4"), tmp_path / "c.gif")
 
 
+@pytest.mark.parametrize("rotation, shape", [(0, (64, 192)), (90, (128, 96))])
+def test_a_gif_has_the_shape_of_a_video_with_wide_pixels(tmp_path, rotation, shape):
+    source = film(tmp_path / "a.mp4", rotation=rotation, aspect=2)
+    with pytest.warns(EditWarning, match="no sound"):
+        edit_file(editor(), source, tmp_path / "b.gif")
+    with Image.open(tmp_path / "b.gif") as image:
+        assert (image.height, image.width) == shape
+
+
 @given(st.integers(1, 256), st.integers(0, 99))
 def test_a_gif_keeps_every_colour_that_is_not_edited(tmp_path_factory, colours, seed):
     rng, path = np.random.default_rng(seed), tmp_path_factory.mktemp("gif") / "a.gif"
@@ -173,7 +187,7 @@ def test_a_title_that_is_not_utf8_is_no_obstacle(tmp_path, suffix):
     source, out = film(tmp_path / "a.mkv"), tmp_path / f"b{suffix}"
     source.write_bytes(source.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
     edit_file(editor(), source, out)
-    assert contents(out)[2]["title"].startswith("Caf")
+    assert contents(out)[2]["title"] == "Caf\N{REPLACEMENT CHARACTER}"
 
 
 def test_bad_videos_are_named_and_leave_nothing(tmp_path):

@@ -15,7 +15,16 @@ contents = {
     "parameter": torch.nn.Parameter(grid.double()),
     "count": torch.tensor(7),
     "empty": torch.zeros(0, 3),
-    "options": {"word": "é", "flag": True, "rate": 0.1, "size": grid.shape, "on": grid.device},
+    "buffer": torch.nn.Buffer(grid.clone()),
+    "expanded": torch.tensor(7.0).expand(3),
+    "options": {
+        "type": grid.dtype,
+        "word": "é",
+        "flag": True,
+        "rate": 0.1,
+        "size": grid.shape,
+        "on": grid.device,
+    },
 }
 for name, zipped in (("zipped.pt", True), ("unzipped.pt", False)):
     torch.save(contents, Path(__file__).with_name(name), _use_new_zipfile_serialization=zipped)

@@ -18,6 +18,7 @@ from flax.traverse_util import flatten_dict
 from xunet.errors import InputError
 
 MAGIC = 0x1950A86A20F9469CFC6C  # the first of the old layout's five pickles
+MOST_EXPANDED = 1_000_000
 STORAGES = {
     "DoubleStorage": "float64",
     "FloatStorage": "float32",
@@ -30,6 +31,13 @@ STORAGES = {
     "ByteStorage": "uint8",
     "BoolStorage": "bool",
 }
+SKIPPED = {
+    *(f"torch.{dtype}" for dtype in STORAGES.values()),
+    *(f"torch.{name}" for name in ("Size", "Tensor", "device", "torch_version.TorchVersion")),
+    *(f"__builtin__.{name}" for name in ("set", "bytes", "bytearray", "complex")),
+    "_codecs.encode",
+}
+"""What a checkpoint may name beside its weights."""
 
 
 class _Tensor(NamedTuple):
@@ -43,12 +51,21 @@ class _Tensor(NamedTuple):
     def values(self, storage: np.ndarray) -> np.ndarray:
         """As float32."""
         last = self.offset + sum((n - 1) * s for n, s in zip(self.shape, self.strides, strict=True))
-        needed = max(size, last + 1) if (size := math.prod(self.shape)) else 0
-        if needed > len(storage) or min((self.offset, *self.shape, *self.strides)) < 0:
+        if not (size := math.prod(self.shape)):
+            return np.zeros(self.shape, np.float32)
+        if last >= len(storage) or min((self.offset, *self.shape, *self.strides)) < 0:
             raise ValueError("a tensor reaches outside its storage")
+        if size > max(len(storage), MOST_EXPANDED):
+            raise ValueError(f"a tensor is expanded to over {MOST_EXPANDED:,} values")
         offset, *strides = (n * storage.itemsize for n in (self.offset, *self.strides))
         view = np.ndarray(self.shape, storage.dtype, storage.view(np.uint8), offset, strides)
         return np.array(view, np.float32, order="C")
+
+
+def _tensor(*arguments: Any) -> _Tensor:
+    if any(arguments[6:]):
+        raise pickle.UnpicklingError("it holds a lazily negated tensor")
+    return _Tensor(*arguments[:4])
 
 
 class _Unpickler(pickle.Unpickler):
@@ -63,11 +80,13 @@ class _Unpickler(pickle.Unpickler):
             case "collections", "OrderedDict" | "Counter":
                 return getattr(collections, name)
             case "torch._utils", "_rebuild_tensor" | "_rebuild_tensor_v2":
-                return lambda *arguments: _Tensor(*arguments[:4])
+                return lambda *arguments: _tensor(*arguments)
+            case "torch._tensor", "_rebuild_from_type_v2":
+                return lambda rebuild, _, arguments, _attributes: rebuild(*arguments)
             case "torch._utils", "_rebuild_parameter" | "_rebuild_parameter_with_state":
                 return lambda tensor, *_: tensor
-            case ("torch", "Size" | "device") | ("__builtin__", "set") | ("_codecs", "encode"):
-                return lambda *_: None  # no weight is among these
+            case _ if f"{module}.{name}" in SKIPPED:
+                return lambda *_: None
             case "torch" | "torch.cuda", _ if name in STORAGES:
                 return STORAGES[name]
         raise pickle.UnpicklingError(f"it holds a {module}.{name}")

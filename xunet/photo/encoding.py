@@ -23,6 +23,7 @@ OPTIONS = {
     "libvpx-vp9": {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6"},
     "ffv1": {},
 }
+NOT_IN_MOV = ("opus", "flac", "truehd")  # FFmpeg lists them, but writes them only to MP4
 KEPT_TAGS = ("title", "artist", "copyright", "creation_time")  # and not the place
 _BT709, _LIMITED_RANGE = 1, 1
 
@@ -44,6 +45,15 @@ def _pixel_format(frame: av.VideoFrame, codec: str) -> str:
     if codec == "libx264" and (frame.width % 2 or frame.height % 2):
         name = re.sub("42[02]", "444", name)
     return name
+
+
+def _tags(holder: Any, names: tuple[str, ...]) -> dict[str, str]:
+    """Those that it has, as valid UTF-8."""
+    return {
+        name.lower(): value.encode(errors="surrogateescape").decode(errors="replace")
+        for name, value in holder.metadata.items()
+        if name.lower() in names
+    }
 
 
 class Writer:
@@ -70,7 +80,7 @@ class Writer:
                 writer._finish()
         except av.FFmpegError as error:
             raise InputError(
-                f"Cannot write {path.name} ({error.strerror}). Check the disk, or try .mkv."
+                f"Cannot write the {suffix} file ({error.strerror}). Check the disk, or try .mkv."
             ) from error
 
     def _start(self, frame: av.VideoFrame) -> None:
@@ -97,8 +107,7 @@ class Writer:
         if source.sample_aspect_ratio:
             context.sample_aspect_ratio = source.sample_aspect_ratio
         video.set_display_matrix(clip.matrix)
-        tags = {key.lower(): value for key, value in clip.container.metadata.items()}
-        self._container.metadata.update({k: tags[k] for k in KEPT_TAGS if k in tags}, comment=NOTE)
+        self._container.metadata.update(_tags(clip.container, KEPT_TAGS), comment=NOTE)
         for stream in (*clip.container.streams.audio, *clip.container.streams.subtitles):
             self._add_beside(stream)
         while self._early:
@@ -106,7 +115,8 @@ class Writer:
 
     def _add_beside(self, stream: Any) -> None:
         codec = stream.cctx and stream.cctx.codec.canonical_name
-        if codec in self._container.supported_codecs:
+        refused = NOT_IN_MOV if self._suffix == ".mov" else ()
+        if codec in self._container.supported_codecs and codec not in refused:
             added = self._container.add_stream_from_template(stream)
         elif codec and stream.type == "audio":
             encoder = "libopus" if self._suffix == ".webm" else "aac"
@@ -116,7 +126,7 @@ class Writer:
             message = f"A {self._suffix} file cannot hold the {stream.type} track; it is left out."
             warnings.warn(message, EditWarning, stacklevel=2)
             return
-        added.metadata.update({"language": stream.language} if stream.language else {})
+        added.metadata.update(_tags(stream, ("language",)))
         self._beside[stream.index] = added
 
     def copy(self, packet: Any) -> None:

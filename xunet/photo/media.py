@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 import tqdm
 
 from xunet import images
@@ -143,9 +144,15 @@ def _write_gif(editor: Editor, clip: Clip, out: Path) -> None:
     if clip.container.streams.audio:
         warnings.warn("A GIF has no sound; it is left out.", EditWarning, stacklevel=2)
     loop: int | None = 0
+    stretch = float(clip.stream.sample_aspect_ratio or 1)  # a GIF's pixels are shown square
     if clip.container.format.name == "gif":
         with images.opened(clip.path) as image:
-            loop = image.info.get("loop")
+            loop, stretch = image.info.get("loop"), 1
+
+    def square(pixels: Pixels) -> Pixels:
+        stored = cv2.resize(clip.orientation.stored(pixels), None, fx=stretch, fy=1)
+        return clip.orientation.shown(np.asarray(stored))
+
     edits = _edited(editor, clip, clip.frames(lambda packet: None))
-    timed = ((old, new, float(frame.duration * frame.time_base)) for frame, old, new in edits)
+    timed = ((square(old), square(new), float(f.duration * f.time_base)) for f, old, new in edits)
     gif.write(out, timed, loop)
