@@ -8,6 +8,7 @@ from flax import nnx
 from ml_collections import ConfigDict
 
 from xunet.baselines.layers import convolve_up
+from xunet.convolution import Conv
 from xunet.errors import InputError
 from xunet.model.blocks import halve
 from xunet.types import Array, Images
@@ -18,7 +19,7 @@ NORM_AXES = {"instance": (1, 2), "layer": (1, 2, 3)}
 
 def _conv(inputs: int, outputs: int, rngs: nnx.Rngs, size: int = 3, stride: int = 1) -> nnx.Conv:
     start = nnx.initializers.he_normal()
-    return nnx.Conv(
+    return Conv(
         inputs,
         outputs,
         (size, size),

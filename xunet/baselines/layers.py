@@ -2,17 +2,17 @@
 
 import itertools
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 
+from xunet import convolution
 from xunet.types import Angles, Array
 
 
 def convolve(h: Array, kernel: Array, padding: tuple[int, int]) -> Array:
     """[B, H, W, in] by [k, k, in, out]."""
     layout = ("NHWC", "HWIO", "NHWC")
-    return jax.lax.conv_general_dilated(h, kernel, (1, 1), [padding] * 2, dimension_numbers=layout)
+    return convolution.convolve(h, kernel, (1, 1), [padding] * 2, dimension_numbers=layout)
 
 
 def convolve_up(h: Array, kernel: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.devices import AXIS
 from xunet.perception.batch_norm import BatchNorm
 from xunet.types import Array, Images
@@ -16,7 +17,7 @@ class PatchGan(nnx.Module):
     def __init__(self, width: int, rngs: nnx.Rngs) -> None:
         widths = (3, width, 2 * width, 4 * width, 8 * width, 1)
         self.convs = nnx.List(
-            nnx.Conv(
+            Conv(
                 widths[i], widths[i + 1], (4, 4), stride, padding=1, use_bias=i in (0, 4), rngs=rngs
             )
             for i, stride in enumerate(STRIDES)

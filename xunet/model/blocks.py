@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from xunet import randomness
+from xunet.convolution import Conv
 from xunet.model.sizes import Sizes
 from xunet.types import Array
 
@@ -63,10 +64,10 @@ class Residual(nnx.Module):
         dtype = sizes.dtype
         self.resample, self.dropout = resample, sizes.dropout
         self.norm1 = GroupNorm(width_in, sizes.groups)
-        self.conv1 = nnx.Conv(width_in, width, (3, 3), dtype=dtype, rngs=rngs)
+        self.conv1 = Conv(width_in, width, (3, 3), dtype=dtype, rngs=rngs)
         self.norm2 = GroupNorm(width, sizes.groups)
         self.film = nnx.Linear(sizes.embedding, 2 * width, dtype=dtype, rngs=rngs)
-        self.conv2 = nnx.Conv(width, width, (3, 3), kernel_init=ZEROS, dtype=dtype, rngs=rngs)
+        self.conv2 = Conv(width, width, (3, 3), kernel_init=ZEROS, dtype=dtype, rngs=rngs)
         self.shortcut = (
             None if width_in == width else nnx.Linear(width_in, width, dtype=dtype, rngs=rngs)
         )

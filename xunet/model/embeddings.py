@@ -9,6 +9,7 @@ import math
 import jax.numpy as jnp
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.geometry import rotation
 from xunet.model.sizes import Sizes
 from xunet.resampling import pixel_grid
@@ -49,7 +50,7 @@ class PoseMap(nnx.Module):
         self.positions = nnx.Param(start(rngs.params(), (self.size, self.size, depth)))
         self.roles = nnx.Param(start(rngs.params(), (2, depth)))
         self.levels = nnx.List(
-            nnx.Conv(depth, sizes.embedding, (3, 3), 2**level, dtype=sizes.dtype, rngs=rngs)
+            Conv(depth, sizes.embedding, (3, 3), 2**level, dtype=sizes.dtype, rngs=rngs)
             for level in range(len(sizes.multipliers))
         )
 

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from xunet import randomness
+from xunet.convolution import Conv
 from xunet.model.blocks import ZEROS, Attention, GroupNorm, Residual, double, halve
 from xunet.model.embeddings import Perceptron, noise_features
 from xunet.model.sizes import Sizes
@@ -94,14 +95,14 @@ class XUNet(nnx.Module):
         self.sizes = sizes
         area, width, dtype = sizes.patch**2, sizes.channels * sizes.multipliers[0], sizes.dtype
         self.noise = Perceptron(sizes.embedding, sizes, rngs)
-        self.stem = nnx.Conv(area * sizes.inputs, sizes.channels, (3, 3), dtype=dtype, rngs=rngs)
+        self.stem = Conv(area * sizes.inputs, sizes.channels, (3, 3), dtype=dtype, rngs=rngs)
         blocks, self.wirings = zip(*_layout(sizes, rngs), strict=True)
         self.blocks = nnx.List(blocks)
         self.crossings = tuple(
             i for i, block in enumerate(blocks) if isinstance(block, Attention) and block.cross
         )
         self.norm = GroupNorm(width, sizes.groups)
-        self.head = nnx.Conv(
+        self.head = Conv(
             width, area * sizes.outputs, (3, 3), kernel_init=ZEROS, dtype=dtype, rngs=rngs
         )
 

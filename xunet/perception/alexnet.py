@@ -3,6 +3,7 @@
 import jax
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.types import Images
 
 
@@ -15,11 +16,11 @@ class AlexTrunk(nnx.Module):
     def __init__(self, *, rngs: nnx.Rngs) -> None:
         self.convs = nnx.List(
             [
-                nnx.Conv(3, 64, (11, 11), strides=4, padding=2, rngs=rngs),
-                nnx.Conv(64, 192, (5, 5), padding=2, rngs=rngs),
-                nnx.Conv(192, 384, (3, 3), padding=1, rngs=rngs),
-                nnx.Conv(384, 256, (3, 3), padding=1, rngs=rngs),
-                nnx.Conv(256, 256, (3, 3), padding=1, rngs=rngs),
+                Conv(3, 64, (11, 11), strides=4, padding=2, rngs=rngs),
+                Conv(64, 192, (5, 5), padding=2, rngs=rngs),
+                Conv(192, 384, (3, 3), padding=1, rngs=rngs),
+                Conv(384, 256, (3, 3), padding=1, rngs=rngs),
+                Conv(256, 256, (3, 3), padding=1, rngs=rngs),
             ]
         )
 

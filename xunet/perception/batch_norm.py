@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
+from xunet.convolution import Conv
+
 MOMENTUM = 0.1
 EPSILON = 1e-5
 
@@ -38,7 +40,7 @@ class ConvNorm(nnx.Module):
     def __init__(
         self, inputs: int, outputs: int, size: int, stride: int = 1, *, rngs: nnx.Rngs
     ) -> None:
-        self.conv = nnx.Conv(
+        self.conv = Conv(
             inputs,
             outputs,
             (size, size),

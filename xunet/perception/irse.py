@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.perception.batch_norm import BatchNorm, ConvNorm
 from xunet.types import Array, Images
 
@@ -44,10 +45,10 @@ class Block(nnx.Module):
     def __init__(self, inputs: int, width: int, stride: int, *, rngs: nnx.Rngs) -> None:
         self.stride, narrow = stride, max(width // SQUEEZE, 1)
         self.norm, self.bend = BatchNorm(inputs), PRelu(width)
-        self.conv = nnx.Conv(inputs, width, (3, 3), use_bias=False, rngs=rngs)
+        self.conv = Conv(inputs, width, (3, 3), use_bias=False, rngs=rngs)
         self.strided = ConvNorm(width, width, 3, stride, rngs=rngs)
-        self.squeeze = nnx.Conv(width, narrow, (1, 1), use_bias=False, rngs=rngs)
-        self.excite = nnx.Conv(narrow, width, (1, 1), use_bias=False, rngs=rngs)
+        self.squeeze = Conv(width, narrow, (1, 1), use_bias=False, rngs=rngs)
+        self.excite = Conv(narrow, width, (1, 1), use_bias=False, rngs=rngs)
         self.shortcut = ConvNorm(inputs, width, 1, rngs=rngs) if inputs != width else None
 
     def __call__(self, x: Array, axis_name: str | None) -> Array:

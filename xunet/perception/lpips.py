@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.errors import InputError
 from xunet.perception import downloads
 from xunet.perception.alexnet import AlexTrunk
@@ -24,7 +25,7 @@ class Lpips(nnx.Module):
     def __init__(self, trunk: type[AlexTrunk | VggTrunk], *, rngs: nnx.Rngs) -> None:
         self.trunk = trunk(rngs=rngs)
         self.heads = nnx.List(
-            nnx.Conv(channels, 1, (1, 1), use_bias=False, rngs=rngs) for channels in trunk.channels
+            Conv(channels, 1, (1, 1), use_bias=False, rngs=rngs) for channels in trunk.channels
         )
 
     def __call__(self, a: Images, b: Images) -> jax.Array:

@@ -2,6 +2,7 @@
 
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.types import Angles, Array, Images
 
 GRID = 4  # the size of the last feature map
@@ -16,8 +17,8 @@ class SmallEstimator(nnx.Module):
         channels, size = 3, image_size
         while size > GRID:
             wider = width * min(len(convs) // 2 + 1, 4)
-            convs.append(nnx.Conv(channels, wider, (3, 3), 2, kernel_init=start, rngs=rngs))
-            convs.append(nnx.Conv(wider, wider, (3, 3), kernel_init=start, rngs=rngs))
+            convs.append(Conv(channels, wider, (3, 3), 2, kernel_init=start, rngs=rngs))
+            convs.append(Conv(wider, wider, (3, 3), kernel_init=start, rngs=rngs))
             channels, size = wider, -(-size // 2)
         self.convs = nnx.List(convs)
         self.hidden = nnx.Linear(size * size * channels, 4 * width, rngs=rngs)

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
+from xunet.convolution import Conv
 from xunet.errors import InputError
 from xunet.resampling import pooled
 from xunet.types import Angles, Images
@@ -29,7 +30,7 @@ class VggTrunk(nnx.Module):
     def __init__(self, *, rngs: nnx.Rngs) -> None:
         init = nnx.initializers.variance_scaling(2, "fan_out", "normal")
         self.convs = nnx.List(
-            nnx.Conv(inputs, outputs, (3, 3), padding=1, kernel_init=init, rngs=rngs)
+            Conv(inputs, outputs, (3, 3), padding=1, kernel_init=init, rngs=rngs)
             for inputs, outputs in pairwise((3, *WIDTHS))
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 from flax import nnx
 
 from xunet.baselines.gan.stylegan import EqualLinear
+from xunet.convolution import Conv
 from xunet.perception.irse import Backbone
 from xunet.resampling import mixed
 from xunet.types import Array, Images
@@ -32,7 +33,7 @@ class Head(nnx.Module):
     def __init__(self, width: int, size: int, rngs: nnx.Rngs) -> None:
         start = nnx.initializers.he_normal()
         self.convs = nnx.List(
-            nnx.Conv(width, width, (3, 3), 2, padding=1, kernel_init=start, rngs=rngs)
+            Conv(width, width, (3, 3), 2, padding=1, kernel_init=start, rngs=rngs)
             for _ in range(int(math.log2(size)))
         )
         self.linear = EqualLinear(width, width, rngs)
@@ -50,9 +51,7 @@ class Encoder(nnx.Module):
         self, size: int, rows: int, widths: Sequence[int], depths: Sequence[int], rngs: nnx.Rngs
     ) -> None:
         self.backbone, style = Backbone(widths, depths, rngs=rngs), widths[-1]
-        self.latlayer1, self.latlayer2 = (
-            nnx.Conv(widths[i], style, (1, 1), rngs=rngs) for i in (2, 1)
-        )
+        self.latlayer1, self.latlayer2 = (Conv(widths[i], style, (1, 1), rngs=rngs) for i in (2, 1))
         self.styles = nnx.List(Head(style, size // 16 << _level(row), rngs) for row in range(rows))
 
     def __call__(self, images: Images, axis_name: str | None) -> Array:
