@@ -49,3 +49,11 @@ def test_winograd_is_taken_only_where_it_fits(height, size, strides, padding, ta
     ours = jax.jit(lambda *both: convolution.convolve(*both, strides, padding, **LAYOUT))
     assert ("winograd" in ours.lower(h, kernel).as_text()) == taken
     np.testing.assert_allclose(ours(h, kernel), plain(h, kernel, strides, padding), atol=5e-4)
+
+
+@pytest.mark.parametrize("strides", [(1, 1), (2, 2)])
+def test_a_widening_convolution_is_a_product_with_the_same_result(strides):
+    h, kernel = normal((2, 9, 10, 2), (3, 3, 2, 72))
+    ours = jax.jit(lambda *both: convolution.convolve(*both, strides, "SAME", **LAYOUT))
+    assert "dot_general" in ours.lower(h, kernel).as_text()
+    np.testing.assert_allclose(ours(h, kernel), plain(h, kernel, strides), atol=1e-5)

@@ -1,10 +1,10 @@
-"""A convolution that takes a quarter of the multiplications, where a CPU gains by that.
+"""Convolutions as matrix products, wherever a CPU gains by that.
 
-It is Winograd's F(4×4, 3×3) (Lavin and Gray, 2016). Its gradients are matrix products too, which
-XLA runs faster than those of its own convolution.
+XLA's own convolution does every multiplication, and is slow to find its kernel's gradient.
 """
 
 import functools
+import math
 from typing import Any
 
 import jax
@@ -17,6 +17,7 @@ from xunet.types import Array
 TILE, PATCH = 4, 6  # pixels each way: of the result, and of the input that it takes
 POINTS = 0, 2 / 3, -2 / 3, 3 / 2, -3 / 2  # and infinity; these round less than whole numbers
 LEAST_CHANNELS, LEAST_TILES = 64, 16  # with fewer, the transforms cost what they save
+LEAST_WIDENING = 4  # outputs per value in a window, from which it pays to lay the windows out
 
 
 def _values(terms: int) -> np.ndarray:
@@ -34,7 +35,10 @@ def _mixed(matrix: np.ndarray, planes: Array) -> Array:
 @jax.jit
 @jax.checkpoint  # the transformed arrays are large, and cheap to make again
 def winograd(h: Array, kernel: Array) -> Array:
-    """[B, H, W, C] convolved with [3, 3, C, D], with zeros around it. 4 must divide H and W."""
+    """[B, H, W, C], with zeros around it, by [3, 3, C, D], in a quarter of the multiplications.
+
+    This is F(4×4, 3×3) of Lavin and Gray (2016), so 4 must divide H and W.
+    """
     count, height, width, depth = h.shape
     rows, columns, overlap = height // TILE, width // TILE, PATCH - TILE
     cells = jnp.pad(h, ((0, 0), (1, TILE - 1), (1, TILE - 1), (0, 0)))
@@ -53,14 +57,20 @@ def convolve(
     h: Array, kernel: Array, strides: tuple[int, ...], padding: Any, **options: Any
 ) -> Array:
     """`jax.lax.conv_general_dilated`, for channels last and with no dilation or groups."""
+    plain = functools.partial(
+        jax.lax.conv_general_dilated, h, window_strides=strides, padding=padding, **options
+    )
+    if jax.default_backend() != "cpu" or h.dtype != jnp.float32:
+        return plain(kernel)
+    taps, outputs = math.prod(kernel.shape[:3]), kernel.shape[3]
+    if LEAST_WIDENING * taps <= outputs:
+        windows = plain(jnp.eye(taps).reshape(*kernel.shape[:3], taps))
+        return windows @ kernel.reshape(taps, outputs)
     count, height, width, _ = h.shape
     fits = kernel.shape[:2] == (3, 3) and strides == (1, 1) and padding in ("SAME", [(1, 1)] * 2)
-    fits &= h.dtype == jnp.float32 and not (height % TILE or width % TILE)
+    tiled = not (height % TILE or width % TILE) and count * height * width >= LEAST_TILES * TILE**2
     wide = min(kernel.shape[2:]) >= LEAST_CHANNELS
-    large = count * height * width >= LEAST_TILES * TILE**2
-    if fits and wide and large and jax.default_backend() == "cpu":
-        return winograd(h, kernel)
-    return jax.lax.conv_general_dilated(h, kernel, strides, padding, **options)
+    return winograd(h, kernel) if fits and tiled and wide else plain(kernel)
 
 
 Conv = functools.partial(nnx.Conv, conv_general_dilated=convolve)
