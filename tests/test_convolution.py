@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from flax import nnx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,3 +58,20 @@ def test_a_widening_convolution_is_a_product_with_the_same_result(strides):
     ours = jax.jit(lambda *both: convolution.convolve(*both, strides, "SAME", **LAYOUT))
     assert "dot_general" in ours.lower(h, kernel).as_text()
     np.testing.assert_allclose(ours(h, kernel), plain(h, kernel, strides), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "inputs, options",
+    [
+        (64, {"kernel_dilation": 2}),
+        (64, {"input_dilation": 2, "padding": 1}),
+        (4, {"feature_group_count": 2}),
+    ],
+)
+def test_a_dilated_or_grouped_layer_is_flaxs_own(inputs, options):
+    [h] = normal((1, 16, 16, inputs))
+    ours, flaxs = (
+        layer(inputs, 72, (3, 3), rngs=nnx.Rngs(0), **options)(h)
+        for layer in (convolution.Conv, nnx.Conv)
+    )
+    np.testing.assert_array_equal(ours, flaxs)

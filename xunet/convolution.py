@@ -56,11 +56,13 @@ def winograd(h: Array, kernel: Array) -> Array:
 def convolve(
     h: Array, kernel: Array, strides: tuple[int, ...], padding: Any, **options: Any
 ) -> Array:
-    """`jax.lax.conv_general_dilated`, for channels last and with no dilation or groups."""
+    """`jax.lax.conv_general_dilated`, for channels last."""
     plain = functools.partial(
         jax.lax.conv_general_dilated, h, window_strides=strides, padding=padding, **options
     )
-    if jax.default_backend() != "cpu" or h.dtype != jnp.float32:
+    dilations = *options.get("lhs_dilation", ()), *options.get("rhs_dilation", ())
+    dense = math.prod(dilations) == 1 and h.shape[3] == kernel.shape[2]  # and in one group
+    if not (dense and h.dtype == jnp.float32 and jax.default_backend() == "cpu"):
         return plain(kernel)
     taps, outputs = math.prod(kernel.shape[:3]), kernel.shape[3]
     if LEAST_WIDENING * taps <= outputs:
