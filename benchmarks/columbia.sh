@@ -14,6 +14,7 @@ w=0 judge=judge
 case $row in
   ours) training=(--config=columbia "$hardy") ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
+  thesis-hardy) training=(--config=columbia_thesis "$hardy") w=4 ;;
   thesis-noise-only)
     training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 judge=small-judge ;;
   sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") ;;
