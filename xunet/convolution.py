@@ -57,9 +57,10 @@ def convolve(
     h: Array, kernel: Array, strides: tuple[int, ...], padding: Any, **options: Any
 ) -> Array:
     """`jax.lax.conv_general_dilated`, for channels last."""
-    plain = functools.partial(
-        jax.lax.conv_general_dilated, h, window_strides=strides, padding=padding, **options
-    )
+
+    def plain(kernel: Array) -> Array:
+        return jax.lax.conv_general_dilated(h, kernel, strides, padding, **options)
+
     dilations = *options.get("lhs_dilation", ()), *options.get("rhs_dilation", ())
     dense = math.prod(dilations) == 1 and h.shape[3] == kernel.shape[2]  # and in one group
     if not (dense and h.dtype == jnp.float32 and jax.default_backend() == "cpu"):
