@@ -13,6 +13,9 @@ supervised=("${short[@]}" "$hardy")
 w=0 judge=judge
 case $row in
   ours) training=(--config=columbia "$hardy") ;;
+  ours-wide)
+    training=(--config=columbia "$hardy" --config.model.channels=64 --config.loss.late_from=2200)
+    training+=(--config.train.{steps=5500,halve_every=1100,learning_rate=1.5e-3}) ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
   thesis-hardy) training=(--config=columbia_thesis "$hardy") w=4 ;;
   thesis-noise-only)
