@@ -11,6 +11,7 @@ ADDED: dict[str, dict[str, dict[str, Any]]] = {
             "slack": 0,
             "blend": 0.0,
             "late_blend": 0.0,
+            "late_erasure": 0.0,
             "late_from": 0,
         },
         "frozen": {"arcface": "", "deca": ""},

@@ -31,7 +31,7 @@ def get_config() -> ConfigDict:
     )
     config.diffusion.update(prediction="image", shift=-8.0, unconditional=0.03)
     config.loss.update(norm="l1", eye_weight=16.0, slack=8, fade=4.0)
-    config.loss.update(blend=0.1, late_blend=0.6, late_from=40_000)
+    config.loss.update(blend=0.1, late_blend=0.6, late_erasure=1.0, late_from=40_000)
     config.loss.update(gaze=0.1, head=0.1, features=1.0)
     config.train.update(
         epochs=3.0,

@@ -47,6 +47,7 @@ def get_config() -> ConfigDict:
         "fade": 0.0,
         "blend": 0.0,
         "late_blend": 0.0,
+        "late_erasure": 0.0,
         "late_from": 0,
         "estimator": "",
         "gaze": 0.5,

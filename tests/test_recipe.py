@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xunet
+from xunet.devices import AXIS
+from xunet.losses import erased
 from xunet.methods import jitter
 from xunet.methods.xunet.denoiser import Condition
 from xunet.methods.xunet.layers import Rigid, crop_width
@@ -45,6 +47,28 @@ def test_a_rim_at_the_border_cannot_be_left_out_for_free():
     errors = [abs(np.subtract(*match(x, target, 4, keys))).mean() for x in (target, missing)]
     assert abs(REGISTER(target, missing, 4) - missing).max() == errors[0] == 0
     assert errors[1] > abs(target - missing).mean() / 4
+
+
+ERASED = jax.jit(jax.vmap(erased, axis_name=AXIS))
+BARS = np.float32(np.arange(32) % 8 < 4)[:, None] + np.zeros((2, 1, 32, 32, 3), np.float32)
+
+
+@settings(max_examples=10)
+@given(st.floats(0.25, 2), st.floats(-1, 1))
+def test_erasure_is_the_share_of_contrast_lost_at_any_brightness(kept, brighter):
+    found = ERASED(BARS, np.float32(kept * BARS + brighter))
+    np.testing.assert_allclose(found, max(1 - kept, 0), atol=0.01)
+
+
+def test_an_edge_drawn_elsewhere_does_not_make_up_for_an_erased_one():
+    assert ERASED(BARS, np.roll(BARS, 2, axis=3)).min() > 0.9
+
+
+def test_erasure_does_not_depend_on_how_devices_share_the_batch():
+    originals = BARS * np.float32([1, 0.2]).reshape(2, 1, 1, 1, 1)
+    pair = originals, np.minimum(originals, 0.5)
+    together = ERASED(*(images.swapaxes(0, 1) for images in pair)).item()
+    assert ERASED(*pair).mean().item() == pytest.approx(together, rel=1e-4) and together > 0.3
 
 
 @jax.jit

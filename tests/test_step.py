@@ -73,6 +73,7 @@ def test_several_devices_give_the_gradients_of_one(task, on_one_device, devices)
 
 def test_layers_and_slack_train_alike_on_any_devices(drawn):
     config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0, loss__slack=2)
+    config.loss.late_from = 0
     task = by_plain_descent(training.task(config, Mixture([Dataset(drawn)])), config)
     (expected, _), (found, _) = gradients(task, 1), gradients(task, 4)
     assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
@@ -81,17 +82,31 @@ def test_layers_and_slack_train_alike_on_any_devices(drawn):
     assert parts["rigid.iris"].any()
 
 
-def test_blending_costs_more_from_the_late_step_on(drawn):
-    config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0, loss__slack=0)
+def late_cost(drawn, *, random, **changes):
+    """What the loss gains at `late_from`, with a new model or one of random weights."""
+    unsupervised = {f"loss__{name}": 0 for name in ("gaze", "head", "features", "slack")}
+    config = tiny("gazecapture", **unsupervised, **changes)
     task = training.task(config, Mixture([Dataset(drawn)]))
+    model = (by_plain_descent(task, config) if random else task).model
     batch = next(task.batches(0))
     keys = jax.random.split(jax.random.key(0), config.train.batch_size)
-    total = jax.jit(lambda step: task.phases[0].loss(task.model, {}, batch, keys, step=step)[0])
+    total = jax.vmap(
+        lambda step: task.phases[0].loss(model, {}, batch, keys, step=step)[0], axis_name=AXIS
+    )
     late = config.loss.late_from
-    first, before, at, after = map(total, (0, late - 1, late, 2 * late))
+    first, before, at, after = jax.jit(total)(np.array([0, late - 1, late, 2 * late]))
     assert first == before and at == after
+    return at - before
+
+
+def test_blending_costs_more_from_the_late_step_on(drawn):
     even_shares = 2 / 3  # of a new model, except where a layer has left the picture
-    assert at - before == pytest.approx(config.loss.late_blend * even_shares, rel=0.1)
+    cost = late_cost(drawn, random=False, loss__late_blend=0.6)
+    assert cost == pytest.approx(0.6 * even_shares, rel=0.1)
+
+
+def test_erasing_the_source_costs_from_the_late_step_on(drawn):
+    assert 0.02 < late_cost(drawn, random=True, loss__late_blend=0, loss__late_erasure=1) < 1
 
 
 def toy(task, loss):

@@ -44,6 +44,18 @@ def cosine_distance(a: Array, b: Array) -> Array:
     return optax.cosine_distance(a, b, epsilon=1e-8).mean()
 
 
+def _contrast(images: Images) -> Array:
+    """How steep the brightness is at each pixel."""
+    slopes = jnp.stack(jnp.gradient(images.mean(-1), axis=(1, 2)))
+    return jnp.sqrt(jnp.sum(slopes**2, axis=0) + 1e-5)
+
+
+def erased(original: Images, made: Images) -> Array:
+    """The share of the contrast of `original` that `made` lacks. New edges make up for none."""
+    had = jax.lax.stop_gradient(_contrast(original))
+    return jax.nn.relu(had - _contrast(made)).mean() / jax.lax.pmean(had.mean(), AXIS)
+
+
 def normalised(loss: Array) -> Array:
     """A term of Eq. 5.4: the loss over its own value on the whole batch, held constant."""
     return loss / jnp.maximum(jax.lax.pmean(jax.lax.stop_gradient(loss), AXIS), 1e-9)

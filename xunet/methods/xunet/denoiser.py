@@ -48,7 +48,7 @@ def drop(condition: Condition, dropped: Array, keys: Array) -> Condition:
 
 
 class Output(NamedTuple):
-    """With a flow, `offset` is the moved source, less the share `fade`; without, it is zero.
+    """With a flow, `offset` is the `moved` source, less the share `fade`; without, both are zero.
 
     `blend` is how far that mixes its layers. `raw` is the network's prediction for x - `offset`,
     and `x` is the x̂ that follows.
@@ -57,6 +57,7 @@ class Output(NamedTuple):
     raw: Images
     fade: Array
     blend: Array
+    moved: Images
     offset: Images
     x: Images
 
@@ -148,16 +149,16 @@ class Denoiser(nnx.Module):
         copies = self._layers(condition)
         output = self.trunk.finish(source, self._begin(TARGET, z, logsnr, condition, keys, copies))
         raw, motion, choice = output[..., :3], output[..., 3:6], output[..., 6:]
-        fade, blend, offset = jnp.zeros(()), jnp.zeros(()), jnp.zeros_like(z)
+        fade, blend, moved = jnp.zeros(()), jnp.zeros(()), jnp.zeros_like(z)
         if self.flow:
             flow, fade = jnp.split(smooth(motion, warps.FLOW_CELL), [2], axis=-1)
             moved = warps.move(condition.aligned, flow)
             if copies:
                 moved, blend = copies.composed(moved, choice)
-            offset = (1 - fade) * moved
+        offset = (1 - fade) * moved
         alpha, sigma = alpha_sigma(logsnr)
         rest = PREDICTIONS[self.prediction].recover(z - alpha * offset, raw, alpha, sigma)
-        return Output(raw, fade, blend, offset, offset + rest)
+        return Output(raw, fade, blend, moved, offset, offset + rest)
 
 
 def condition_of(request: Request, config: ConfigDict, crop: str) -> Condition:

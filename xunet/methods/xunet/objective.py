@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 from xunet import geometry, randomness
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
-from xunet.losses import estimator_terms, normalised
+from xunet.losses import erased, estimator_terms, normalised
 from xunet.methods.pair_task import example
 from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.methods.xunet.registration import matched
@@ -88,6 +88,9 @@ def loss(
     if terms := _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop):
         others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
         total = normalised(denoising) + sum(others)
-    blending = config.loss.blend + config.loss.late_blend * (step >= config.loss.late_from)
+    late = step >= config.loss.late_from
+    blending = config.loss.blend + config.loss.late_blend * late
     total += config.loss.fade * jnp.mean(output.fade**2) + blending * output.blend.mean()
+    if config.loss.late_erasure:
+        total += config.loss.late_erasure * late * erased(output.moved, output.x)
     return total, {"loss": denoising} | {name: term.mean() for name, term in terms.items()}
