@@ -13,8 +13,10 @@ supervised=("${short[@]}" "$hardy")
 w=0 judge=judge
 case $row in
   ours) training=(--config=columbia "$hardy") ;;
+  no-erasure-cost) training=(--config=columbia "$hardy" --config.loss.late_erasure=0) ;;
   ours-wide)
-    training=(--config=columbia "$hardy" --config.model.channels=64 --config.loss.late_from=2200)
+    training=(--config=columbia "$hardy" --config.model.channels=64)
+    training+=(--config.loss.{late_from=2200,late_erasure=0})
     training+=(--config.train.{steps=5500,halve_every=1100,learning_rate=1.5e-3}) ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
   thesis-hardy) training=(--config=columbia_thesis "$hardy") w=4 ;;
