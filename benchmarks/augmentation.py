@@ -24,8 +24,10 @@ NARROW = (0, 5)  # degrees of pitch and yaw, either way
 SEEDS = range(3)
 TEACHER = ["--config=estimator_small", "--config.model.width=12", "--config.train.steps=1500"]
 TEACHER += ["--config.train.halve_every=500"]
-REDIRECTOR = ["--config=eyes", "--config.loss.gaze=0", "--config.train.steps=9000"]
-REDIRECTOR += ["--config.train.halve_every=2000"]
+REDIRECTOR = ["--config=eyes", "--config.loss.gaze=0", "--estimator=teacher"]
+FIRST = ["--config.train.steps=9000", "--config.train.halve_every=2000"]
+SHARPER = ["--start-from=turner", "--config.loss.late_erasure=1.5", "--config.train.steps=2000"]
+SHARPER += ["--config.train.halve_every=700", "--config.train.learning_rate=8e-4"]
 ESTIMATOR = ["--config=estimator_resnet18", "--config.train.steps=800"]
 ESTIMATOR += ["--config.train.warmup_steps=50", "--config.train.halve_every=200"]
 ROWS = {
@@ -73,10 +75,11 @@ def main() -> None:
     run("prepare", "portraits", args.portraits.resolve(), *rendering, makes="rendered")
     allowed = "--data=rendered", "--data=steady", "--mix=1,1"
     run("train", *TEACHER, *allowed, "--workdir=teacher")
-    run("train", *REDIRECTOR, *allowed, "--estimator=teacher", "--workdir=turner")
+    run("train", *REDIRECTOR, *FIRST, *allowed, "--workdir=turner")
+    run("train", *REDIRECTOR, *SHARPER, *allowed, "--workdir=sharper")
     run(
         "augment",
-        "--checkpoint=./turner",
+        "--checkpoint=./sharper",
         "--data=narrow",
         "--count=32000",
         "--gaze-range=14,20",
