@@ -38,6 +38,10 @@ class Split:
                 raise InputError(f"{file} is missing. {REMEDY}")
             if (size := file.stat().st_size) != shard.size:
                 raise InputError(f"{file} has {size:,} bytes instead of {shard.size:,}. {REMEDY}")
+        # Before any thread reads: while TFDS loads, which is slow, other threads' imports go wrong.
+        from tensorflow_datasets.proto import tf_example_pb2
+
+        self._parse = tf_example_pb2.Example.FromString
 
     def __len__(self) -> int:
         return len(self.subjects)
@@ -57,8 +61,6 @@ class Split:
 
     def read(self, rows: Rows | Sequence[int]) -> Frames:
         """The stored frames of `rows`, which may repeat and come in any order."""
-        from tensorflow_datasets.proto import tf_example_pb2  # slow to import
-
         rows = np.asarray(rows, np.int64)
         if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):
             raise IndexError(f"{self} has only rows 0 to {len(self) - 1}")
@@ -70,7 +72,7 @@ class Split:
             places = np.flatnonzero(shards == shard)
             records = self._records(int(shard), rows[places] - self._starts[shard])
             for place, record in zip(places, records, strict=True):
-                features = tf_example_pb2.Example.FromString(record).features.feature
+                features = self._parse(record).features.feature
                 if features["angles"].float_list.value[:] != angles[place].ravel().tolist():
                     raise InputError(f"{self._files[shard]} belongs to other data. {REMEDY}")
                 image = features["image"].bytes_list.value[0]

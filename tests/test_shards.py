@@ -186,3 +186,20 @@ except OSError as error:
     )
     assert result.stdout.endswith("Check the free space. set()\n"), result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_tfds_is_loaded_before_any_row_is_read(tmp_path):
+    """TFDS replaces `__import__` while it loads, which breaks the threads that read beside it."""
+    write(make_examples(), tmp_path / "out")
+    script = """
+import sys
+from xunet.data import shards
+split = shards.Dataset("out").split("train")
+before = set(sys.modules)
+split.read([0])
+print([name for name in set(sys.modules) - before if name.startswith("tensorflow_datasets")])
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.stdout == "[]\n", result.stderr
