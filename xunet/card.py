@@ -42,6 +42,15 @@ class Card:
         origin = [self.config.get("model"), self.config.get("seed"), self.trained_on]
         return hashlib.sha256(json.dumps(origin, sort_keys=True).encode()).hexdigest()
 
+    @property
+    def kind_made(self) -> str:
+        """The kind of the data that this model makes, which the cards of its learners repeat."""
+        return f"augmented by {self.checksum[:16]}"
+
+    def varies(self, direction: str) -> bool:
+        """Whether it learnt from more than one angle in that direction."""
+        return any(low != high for low, high in self.ranges.get(direction, []))
+
     def write(self, directory: Path) -> None:
         """Stores the card in `directory`."""
         write_text(directory / FILE_NAME, json.dumps(dataclasses.asdict(self), indent=2))

@@ -53,7 +53,7 @@ def read(path: Path, *, note: Note) -> Source:
 
 
 def _splits(people: list[Person]) -> dict[str, str]:
-    """By the bare number, so that one person has one split whichever program made the file."""
+    """By the bare number, so that the same people split alike whichever program made the files."""
     splits, numbers = {}, {}
     for path, _, _, known, _ in people:
         name = path.stem.lower()

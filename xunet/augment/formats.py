@@ -11,12 +11,12 @@ import h5py
 import numpy as np
 from PIL import Image
 
+from xunet.card import Card
 from xunet.data import shards
 from xunet.data.sources import folder, labels
 from xunet.files import new_directory, whole_file
 from xunet.types import Example, Origin
 
-KIND = "augmented"
 PER_FOLDER = 10_000
 
 
@@ -25,12 +25,12 @@ def _origin(example: Example) -> dict[str, object]:
     return example.origin._asdict()
 
 
-def write_shards(examples: Iterable[Example], out: Path, crop: str, total: int) -> None:
+def write_shards(examples: Iterable[Example], out: Path, maker: Card, total: int) -> None:
     """As `xunet prepare` writes."""
-    shards.write(examples, out, kind=KIND, crop=crop, total=total)
+    shards.write(examples, out, kind=maker.kind_made, crop=maker.crop, total=total)
 
 
-def write_folder(examples: Iterable[Example], out: Path, crop: str, total: int) -> None:
+def write_folder(examples: Iterable[Example], out: Path, maker: Card, total: int) -> None:
     """PNG files and a table that `xunet prepare folder` reads."""
     with (
         new_directory(out) as root,
@@ -48,7 +48,7 @@ def write_folder(examples: Iterable[Example], out: Path, crop: str, total: int) 
             table.writerow([name, subject, *angles, example.split, *_origin(example).values()])
 
 
-def write_hdf5(examples: Iterable[Example], out: Path, crop: str, total: int) -> None:
+def write_hdf5(examples: Iterable[Example], out: Path, maker: Card, total: int) -> None:
     """ST-ED's layout, with NaN for an unknown angle."""
     with whole_file(out) as path, h5py.File(path, "w") as file:
         for example in examples:
@@ -71,7 +71,7 @@ def _append(group: h5py.Group, key: str, value: Any) -> None:
     column[-1] = value
 
 
-FORMATS: dict[str, Callable[[Iterable[Example], Path, str, int], None]] = {
+FORMATS: dict[str, Callable[[Iterable[Example], Path, Card, int], None]] = {
     "shards": write_shards,
     "folder": write_folder,
     "hdf5": write_hdf5,

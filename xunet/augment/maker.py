@@ -56,7 +56,7 @@ class Maker:
         known, kept = controlled & sources.known, np.ones(CHUNK, bool)
         known[:, turned] = True
         if self.estimator:  # no label goes out as verified unless it was
-            known &= np.isin(DIRECTIONS, list(self.estimator.card.ranges))
+            known &= [self.estimator.card.varies(name) for name in DIRECTIONS]
             errors = degrees_between(self.estimator.read(pixels, self.model.equalised), asked)
             kept = ((errors <= self.tolerance) | ~known).all(1)
         if self.model.equalised:

@@ -71,7 +71,7 @@ def augment(maker: Maker, count: int, out: Path, form: str, setup: dict[str, Any
             if not any(work.glob("*.npz")):
                 shutil.rmtree(work)
             raise
-        FORMATS[form](itertools.islice(_examples(maker, parts), count), out, card.crop, count)
+        FORMATS[form](itertools.islice(_examples(maker, parts), count), out, card, count)
         shutil.rmtree(work)
     return tally
 

@@ -36,7 +36,7 @@ def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
     """How to sample."""
     group = parser.add_argument_group("sampling (the defaults are the checkpoint's)")
     group.add_argument(
-        "--w", type=numbers, default=[None], help="guidance weight, or a list such as 0,2,4"
+        "--w", type=numbers, default=[None], help="guidance weight; sheets and scores take 0,2,4"
     )
     group.add_argument("--steps", type=int, help="denoising steps")
     group.add_argument("--sampler", help="ancestral, ddim or dpmpp_2m")
@@ -47,7 +47,7 @@ def add_sampling_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="EYE,HEAD",
         help="within ±1: 0.3,0 turns the eye 30%% further, and --overshoot=-0.3,0 less",
     )
-    group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of pairs")
+    group.add_argument("--seed", type=int, default=0, help="of the noise and the choice of images")
 
 
 def sampling_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -25,6 +25,11 @@ def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names
             f"{names.estimator} supervised the training of {names.model}, so it cannot judge it. "
             "Train another estimator for evaluation, with another network or --config.seed."
         )
+    if model.kind_made in str(estimator.trained_on):
+        raise InputError(
+            f"{names.estimator} learnt from pictures by {names.model}, so it cannot judge them. "
+            "Train another estimator without them."
+        )
     if model.equalised and not estimator.equalised:
         raise InputError(
             f"{names.model} makes equalised pictures, but {names.estimator} learnt from raw ones. "
@@ -32,15 +37,11 @@ def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names
         )
 
 
-def _learnt(estimator: Card, name: str) -> bool:
-    return name in estimator.ranges and bool(np.ptp(estimator.ranges[name], axis=1).any())
-
-
 def left_out(estimator: Card, split: Split, names: Names) -> dict[str, str]:
     """The directions that cannot be measured, each with the reason."""
     reasons = {}
     for name in DIRECTIONS:
-        if not _learnt(estimator, name):
+        if not estimator.varies(name):
             reasons[name] = "the estimator never learnt it"
         elif name not in split.ranges():
             reasons[name] = "the data does not label it"
@@ -57,7 +58,7 @@ def require_reader_of(
 ) -> None:
     """Refuses an estimator that never learnt a direction, or fails on the labels of `split`."""
     for name in directions:
-        if not _learnt(estimator.card, name):
+        if not estimator.card.varies(name):
             raise InputError(f"{names.estimator} never learnt the {name}. Name another estimator.")
         if name in split.ranges():
             require_trained(estimator, name, split, model, names)
