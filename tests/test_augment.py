@@ -17,6 +17,7 @@ from test_evaluation import CARD, make_estimator, make_model, paint
 from xunet import geometry, images, registry
 from xunet.augment import formats, maker
 from xunet.augment.targets import Targets
+from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset, write
 from xunet.errors import InputError
 from xunet.redirector import Redirector
@@ -42,9 +43,9 @@ def data(tmp_path_factory):
 
 @pytest.fixture
 def augment(command, data, monkeypatch):
-    def run(*words, model=None, **options):
+    def run(*words, model=None, estimator=None, **options):
         monkeypatch.setattr(registry, "load", lambda _: model or make_model())
-        monkeypatch.setattr(registry, "load_estimator", lambda _: make_estimator())
+        monkeypatch.setattr(registry, "load_estimator", lambda _: estimator or make_estimator())
         return command("augment", "--checkpoint=face", f"--data={data}", *words, **options)
 
     return run
@@ -120,7 +121,7 @@ def test_steds_file_reads_back(augment, command, drawn):
     assert "128 px faces" in augment("--count=1", "--out=new.h5", fails=True)
     frame = Frames(*(x[0] for x in everything(drawn)[:3]))
     example = Example(frame, "00002", "train", Origin("train/0", "requested"))
-    formats.write_hdf5([example] * 3, Path("new.h5"), "face", 3)
+    formats.write_hdf5([example] * 3, Path("new.h5"), CARD, 3)
     command("prepare", "gazecapture", "new.h5", "--out=back")
     np.testing.assert_array_equal(everything("back").pixels[2], frame.pixels)
     np.testing.assert_array_equal(everything("back").angles[2], frame.angles)
@@ -147,6 +148,20 @@ def test_the_estimator_rejects_what_the_model_gets_wrong(augment):
     taught = Redirector(dataclasses.replace(CARD, supervised_by=["judge"]), {}, timid, {})
     shutil.rmtree("new")
     assert "supervised" in augment(*words, "--out=new", model=taught, fails=True)
+
+
+def test_an_estimator_cannot_verify_the_model_that_it_learnt_from(augment, data):
+    augment("--count=5", "--out=new")
+    pupil = make_estimator(trained_on=Mixture([Dataset(data), Dataset("new")]).describe())
+    words = "--count=5", "--out=more", "--estimator=judge"
+    assert "learnt from pictures by" in augment(*words, estimator=pupil, fails=True)
+    assert "verified" in augment(*words, estimator=pupil, model=make_model(checksum="another"))
+
+
+def test_a_direction_that_the_estimator_never_saw_vary_is_not_verified(augment):
+    estimator = make_estimator(ranges=CARD.ranges | {"head": [[0, 0], [0, 0]]})
+    augment("--count=5", "--out=new", "--turn=gaze", "--estimator=judge", estimator=estimator)
+    assert everything("new").known.tolist() == [[True, False]] * 5
 
 
 @given(st.floats(-70, 70), st.booleans())
