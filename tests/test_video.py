@@ -59,6 +59,12 @@ def test_blinks_and_extreme_angles_pass_through():
         edited([FRAME] * 2, source_gaze=(0, 60))
 
 
+def test_it_says_how_many_frames_it_edited():
+    said = []
+    edited([FRAME] * 5 + [FRAME * 0] * 2, report=said.append)
+    assert said == ["Edited 5 of 7 frames"]
+
+
 def test_only_a_few_frames_are_held():
     clock = itertools.count()
     results = edit_frames(editor(), ((FRAME, index / 30) for index in clock))

@@ -60,7 +60,8 @@ class Editor:
         """Angles are (pitch, yaw) in degrees. With none, people look into the camera.
 
         `nudge` is added to each person's own gaze. `face` picks one, from 1 at the left.
-        `report` is told how far `edit` turns each face. `sampling` goes to `Redirector.redirect`.
+        `report` is told how far `edit` turns each face, and how much of a video is edited.
+        `sampling` goes to `Redirector.redirect`.
         """
         self.model, self.face, self.report, self.sampling = model, face, report, sampling
         self.gaze, self.nudge = _pair("gaze", gaze), _pair("nudge", nudge)
