@@ -33,6 +33,7 @@ class SplitIndex(NamedTuple):
 
     shards: list[Shard]
     subject_names: list[str]
+    people: list[str]  # who each of those is
     subjects: NDArray[np.int32]  # [N], positions in subject_names
     angles: NDArray[np.float32]  # [N, 2, 2]
     known: NDArray[np.bool_]  # [N, 2]
@@ -54,6 +55,7 @@ class Index(NamedTuple):
         arrays: dict[str, Any] = {}
         for name, split in self.splits.items():
             splits[name] = {"shards": split.shards, "subject_names": split.subject_names}
+            splits[name]["people"] = split.people
             arrays |= {f"{name}_{column}": getattr(split, column) for column in _COLUMNS}
         header = self._asdict() | {"format_version": FORMAT_VERSION, "splits": splits}
         np.savez(directory / FILE_NAME, header=json.dumps(header).encode(), **arrays)
@@ -77,6 +79,7 @@ class Index(NamedTuple):
                         header["splits"][name] = SplitIndex(
                             [Shard(*shard) for shard in split["shards"]],
                             split["subject_names"],
+                            split.get("people", split["subject_names"]),
                             *(arrays[f"{name}_{column}"] for column in _COLUMNS),
                         )
                     return cls(**{"extras": {}} | header)

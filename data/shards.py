@@ -28,6 +28,7 @@ class Split:
         self.path, self.name, self.image_size = path, name, whole.image_size
         self._extras, index = list(whole.extras), whole.splits[name]
         self.subjects, self.subject_names = index.subjects, index.subject_names
+        self._people = np.unique(index.people, return_inverse=True)[1]
         self.angles, self.known = index.angles, index.known
         self._files = [path / shard.name for shard in index.shards]
         self._starts = np.cumsum([0, *(shard.rows for shard in index.shards)])
@@ -48,6 +49,10 @@ class Split:
 
     def __str__(self) -> str:
         return f"the {self.name} split of {self.path}"
+
+    def people(self, rows: Rows) -> Rows:
+        """A number for the person on each of `rows`. One person may be several subjects."""
+        return self._people[self.subjects[rows]]
 
     def ranges(self) -> dict[str, list[list[float]]]:
         """[[low, high] pitch, the same yaw] in degrees, for each direction known on any row."""

@@ -64,7 +64,7 @@ def _checked(examples: Iterable[Example], first: Example) -> Iterator[Example]:
     split_of: dict[str, str] = {}
     size, fields = len(first.frame.pixels), _extras(first).keys()
     for example in examples:
-        frame, subject, split, _ = example
+        frame, subject, split, *_ = example
         pixels, known = np.asarray(frame.pixels), np.asarray(frame.known, bool)
         angles = np.where(known[:, None], frame.angles, 0).astype(np.float32) + 0.0  # no -0.0
         if pixels.shape != (size, size, 3) or pixels.dtype != np.uint8:
@@ -92,12 +92,14 @@ class _SplitLog:
     def __init__(self, rows_per_shard: int) -> None:
         self._rows_per_shard = rows_per_shard
         self._numbers: dict[str, int] = {}
+        self._people: dict[str, str] = {}
         self._subjects = array.array("i")
         self._angles, self._known = bytearray(), bytearray()
         self._pixels = hashlib.sha256()
 
     def add(self, example: Example) -> None:
         self._subjects.append(self._numbers.setdefault(example.subject, len(self._numbers)))
+        self._people.setdefault(example.subject, example.person or example.subject)
         self._angles += example.frame.angles.tobytes()
         self._known += example.frame.known.tobytes()
         for values in (example.frame.pixels, *_extras(example).values()):
@@ -118,6 +120,7 @@ class _SplitLog:
                 for file, rows in zip(files, np.diff(bounds), strict=True)
             ],
             list(self._numbers),
+            list(self._people.values()),
             np.array(self._subjects, np.int32),
             np.frombuffer(self._angles, np.float32).reshape(-1, 2, 2),
             np.frombuffer(self._known, bool).reshape(-1, 2),
@@ -125,7 +128,7 @@ class _SplitLog:
 
 
 def _record(example: Example) -> dict[str, Any]:
-    (pixels, angles, known, *_), subject, _, origin = example
+    (pixels, angles, known, *_), subject, _, origin, _ = example
     record = {"image": pixels, "angles": angles, "known": known, "subject": subject}
     return record | _extras(example) | (origin._asdict() if origin else {})
 

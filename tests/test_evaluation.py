@@ -41,6 +41,8 @@ CARD = Card(
 BIAS = 0.05  # radians that the estimator adds to the gaze's pitch
 
 pytestmark = pytest.mark.filterwarnings("ignore:lpips_")
+TUNED = {"started_from": {"checksum": "teacher", "trained_on": {}}}
+TUNED_TWICE = {"started_from": {"checksum": "between", "trained_on": TUNED}}
 
 
 def paint(angles, xp=jnp):
@@ -70,13 +72,14 @@ def make_estimator(gain=1.0, **fields):
     return Estimator(card, {"gain": np.float32(gain)}, read)
 
 
-def make_data(path, subjects=3, head_known=lambda row: True):
+def make_data(path, subjects=3, head_known=lambda row: True, person=""):
     angles = np.random.default_rng(0).uniform(-0.3, 0.3, (6 * subjects, 2, 2))
     pixels = images.to_pixels(paint(angles, np))
     examples = [
         Example(Frames(pixels[i], angles[i], np.array([True, head_known(i)])), f"p{i // 6}", "test")
         for i in range(len(angles))
     ]
+    examples = [example._replace(person=person) for example in examples]
     shards.write(examples, path, kind="folder", crop="face")
     return shards.Dataset(path)
 
@@ -154,6 +157,12 @@ def test_every_pair_counts_and_each_row_says_how_it_was_sampled(finished):
     assert guided["sampling"] == CARD.sampling | {"w": 2, "passes": 6}
 
 
+def test_one_persons_subjects_give_no_interval(run, finished, tmp_path):
+    record = run(tmp_path / "out", w=[0], data=make_data(tmp_path / "data", person="ann"))
+    assert (finished[1]["people"], record["people"], record["protocol"]["subjects"]) == (3, 1, 3)
+    assert {measure["low"] for measure in record["rows"][-1]["measures"].values()} == {None}
+
+
 def test_the_reports_are_written_without_this_machines_paths(finished):
     out, results = finished
     assert json.loads((out / "results.json").read_text()) == results
@@ -224,6 +233,7 @@ def test_a_damaged_file_is_named(run, begun, name):
     ("message", "model", "estimator"),
     [
         ("supervised", {"supervised_by": ["judge"]}, {}),
+        ("fine-tuned from", {"supervised_by": ["teacher"]}, {"trained_on": TUNED_TWICE}),
         ("model was made for eye crops", {"crop": "eye"}, {}),
         ("judge was made for eye crops", {}, {"crop": "eye"}),
         ("learnt from raw", {"equalised": True}, {}),

@@ -60,6 +60,7 @@ def record(name):
         "estimator": network,
         "data": {"name": name, "fingerprint": "0"},
         "protocol": protocol | {"pixels": "equalised", "image_size": 32, "confidence": 0.95},
+        "people": 2,
         "not_measured": {},
         "rows": [{"label": name, "sampling": {"passes": 8}, "measures": measures}],
     }

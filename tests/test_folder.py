@@ -11,7 +11,7 @@ from stand_ins import shared
 
 from xunet import images
 from xunet.data.sources import archive, folder, labels
-from xunet.data.sources.splitting import split_by_subject
+from xunet.data.sources.splitting import people_of, split_by_subject
 from xunet.errors import InputError
 
 TABLE = """\
@@ -40,7 +40,7 @@ def read(path, table=None, note=lambda _: None, **options):
 
 
 def assert_clean(examples):
-    frames, subjects, splits, _ = zip(*examples, strict=True)
+    frames, subjects, splits, *_ = zip(*examples, strict=True)
     pixels, angles, known = map(np.stack, zip(*(f[:3] for f in frames), strict=True))
     assert (subjects, splits) == (("zoë", "zoë", "007"), ("train", "train", "test"))
     np.testing.assert_array_equal(pixels, PIXELS)
@@ -60,6 +60,7 @@ VARIANTS = {
     "repeated header": TABLE.replace("img/b", TABLE.splitlines()[0] + "\nimg/b"),
     "headings": TABLE.replace("gaze_pitch", "Gaze Pitch (deg)").replace("file,", "FileName,"),
     "extra column": "".join(f"{i or 'headphones'},{r}\n" for i, r in enumerate(TABLE.splitlines())),
+    "a note of two lines": TABLE.replace("split\n", "split,n\n").replace("st\n", 'st,"a,\nb"\n'),
     "trailing separator": TABLE.replace("\n", ",\n"),
     "windows paths": TABLE.replace("img/", ".\\IMG\\").replace(".png", ".PNG"),
     "decomposed accents": TABLE.replace("é", "e\u0301").replace("ë", "e\u0308", 1),
@@ -135,6 +136,36 @@ def test_without_a_split_column_subjects_are_split(root):
     assert "gives no split" in notes[0]
 
 
+@pytest.mark.parametrize("notes", [('"blurry', "", ""), ('"', '"', "")])
+def test_a_stray_quote_drops_no_rows(root, notes):
+    table = "".join(map("{},{}\n".format, TABLE.splitlines(), ("notes", *notes), strict=True))
+    with pytest.raises(InputError, match="line 2 opens a quote"):
+        read(root, table)
+
+
+@pytest.mark.parametrize(
+    "eyes", [("07L", "07R"), ("07_left", "07_Right"), ("07 left eye", "07 right eye")]
+)
+def test_two_eyes_are_one_person(eyes):
+    people = people_of([*eyes, "Paul", "Peter", "L", "R"])
+    assert list(people.values()) == ["07", "07", "Paul", "Peter", "L", "R"]
+
+
+@pytest.mark.parametrize(
+    "rows", [("aL,", "aR,", "b,"), ("monday,Ann", "tuesday,ann", "friday,Ben")]
+)
+def test_a_person_stays_in_one_split(root, rows):
+    lines = map("img/{}.png,{}\n".format, "abé", rows, strict=True)
+    one, same, other = read(root, "file,subject,Person\n" + "".join(lines))
+    assert one.person == same.person != other.person
+    assert one.split == same.split != other.split
+
+
+def test_a_subject_is_one_person(root):
+    with pytest.raises(InputError, match="line 3: subject 'a' is person 'ben' here"):
+        read(root, "file,subject,person\nimg/a.png,a,ann\nimg/b.png,a,ben\n")
+
+
 @seeded
 @given(st.lists(st.text(max_size=3), min_size=1, max_size=40, unique=True))
 def test_the_split_ignores_order_and_always_has_train(subjects):
@@ -180,6 +211,13 @@ def test_a_link_may_not_leave_the_folder(root, tmp_path):
         read(root)
 
 
+def test_a_linked_folder_is_named_as_the_cause(root):
+    (root / "img").rename(root / "real")
+    (root / "img").symlink_to("real")
+    with pytest.raises(InputError, match="img is a link to a folder"):
+        read(root)
+
+
 def test_images_are_cut_square_and_never_stretched(root):
     images.write(root / "img/a.png", np.pad(PIXELS[0], [(0, 0), (3, 3), (0, 0)]))
     notes = []
@@ -209,7 +247,7 @@ def test_limits(root, monkeypatch, module, limit, message):
 def test_the_columbia_eyes():
     path = shared("data/columbia_eyes.zip")
     source = folder.read(path, note=pytest.fail)
-    frame, subject, split, _ = next(source.examples)
+    frame, subject, split, *_ = next(source.examples)
     assert (source.total, frame.pixels.shape, subject, split) == (
         8304,
         (64, 64, 3),

@@ -131,6 +131,31 @@ def test_a_photo_says_how_far_it_was_turned(sample):
     assert "Already looking as asked" in sample("--image=me.png", "--gaze=0,12")
 
 
+def test_someone_who_looks_as_asked_keeps_every_pixel(sample, tmp_path):
+    sample("--image=me.png", "--gaze=1,13")
+    np.testing.assert_array_equal(images.read(tmp_path / "sample.png"), PHOTO)
+
+
+def test_a_flag_may_name_the_home_folder(sample, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    sample("--image=~/me.png", "--out=~/fixed.png")
+    assert (tmp_path / "fixed.png").is_file()
+
+
+@pytest.mark.parametrize("request_, sweep", [({}, True), ({"head": (0, 5)}, False)])
+def test_what_alpha_hides_stays_hidden(tmp_path, request_, sweep):
+    model = ToyRedirector() if sweep else ToyRedirector("face", 128, ("gaze", "head"))
+    results = []
+    for secret in 0, 99:
+        layered = np.dstack([PHOTO, np.full(PHOTO.shape[:2], 255, np.uint8)])
+        layered[BELOW] = secret, secret, secret, 0
+        Image.fromarray(layered).save(tmp_path / "cut.png")
+        editor = Editor(model, finder=ToyFinder(FACE), source_head=(0, 0), **request_)
+        edit_file(editor, tmp_path / "cut.png", tmp_path / "out.gif", sweep)
+        results.append(images.read(tmp_path / "out.gif"))
+    np.testing.assert_array_equal(*results)
+
+
 def test_a_sweep_circles(sample, tmp_path):
     sample("--image=me.png", "--sweep")
     gazes = []
@@ -150,9 +175,11 @@ def test_a_folder_goes_on_past_bad_files_and_keeps_what_is_there(sample, tmp_pat
     (tmp_path / "out").mkdir()
     for name in "in/bad.jpg", "in/bad.mp4", "in/notes.txt", "in/._a.png", "out/kept.png":
         (tmp_path / name).write_text("words")
+    (tmp_path / "in/linked").symlink_to("sub")
     assert "4 of 7" in sample("--image=in", "--out=out", fails=True)
     errors = capsys.readouterr().err
     assert all(name in errors for name in ("bad.jpg", "bad.mp4", "blank.png", "kept.png"))
+    assert "(2), such as in/linked" in errors
     names = {path.name for path in (tmp_path / "out").rglob("*")}
     assert names == {"a.png", "a.ppm.png", "kept.png", "sub", "c.jpg"}
     assert (tmp_path / "out/kept.png").read_text() == "words"

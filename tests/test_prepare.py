@@ -53,7 +53,7 @@ def test_no_input_is_overwritten(tmp_path):
     for out in "photos", "data":
         with pytest.raises(InputError, match="already exists"):
             run(prepare, "folder", "photos", f"--out={out}")
-    with pytest.raises(InputError, match="inside the data"):
+    with pytest.raises(InputError, match="lie in the input"):
         run(inspect, "data", "--out=data/sheet.png")
     assert sorted(tmp_path.rglob("*")) == before
 

@@ -1,7 +1,9 @@
 import cv2
 import numpy as np
+import pytest
 
 from xunet.data.sources.steady import steadied
+from xunet.errors import InputError
 from xunet.faces import align
 from xunet.types import Example, Frames
 
@@ -32,3 +34,11 @@ def test_jitter_goes_the_gaze_stays_and_a_missed_crop_is_left_out():
     assert after[:, 8:18, 8:56].std(0).mean() < before[:, 8:18, 8:56].std(0).mean() / 4
     columns = [np.nonzero(pixels.max(-1) < 30)[1].mean() for pixels in after]
     np.testing.assert_allclose(np.diff(columns), 2, atol=0.6)
+
+
+def test_heads_that_never_repeat_are_refused():
+    rng = np.random.default_rng(0)
+    pixels = rng.integers(0, 256, (64, 64, 3), np.uint8)
+    frames = [Frames(pixels, angles, np.ones(2, bool)) for angles in rng.normal(0, 0.01, (3, 2, 2))]
+    with pytest.raises(InputError, match="same head angles"):
+        list(steadied([Example(frame, "a", "train") for frame in frames], print))

@@ -65,6 +65,12 @@ def test_it_says_how_many_frames_it_edited():
     assert said == ["Edited 5 of 7 frames"]
 
 
+def test_frames_that_look_as_asked_are_not_counted():
+    said = []
+    assert all(x is FRAME for x in edited([FRAME] * 3, gaze=(0, 12), report=said.append))
+    assert said == ["Edited 0 of 3 frames"]
+
+
 def test_only_a_few_frames_are_held():
     clock = itertools.count()
     results = edit_frames(editor(), ((FRAME, index / 30) for index in clock))
@@ -72,13 +78,25 @@ def test_only_a_few_frames_are_held():
     assert next(clock) < 20 + 16
 
 
+def tracked(*scenes):
+    """The x of each face that --face=1 holds in each scene."""
+    finder, pictures = ToyFinder(), [drawn((64, 260), *faces) for faces in scenes]
+    shown = dict(zip(map(id, pictures), scenes, strict=True))
+    finder.find = lambda pixels: shown[id(pixels)]
+    tracker = Tracker(editor(finder=finder, face=1))
+    held = (tracker.step(pixels, second).values() for second, pixels in enumerate(pictures))
+    return [[round(face.mesh[[33, 263], 0].mean()) for face in faces] for faces in held]
+
+
 def test_a_chosen_face_is_not_swapped_for_another():
     other = toy_face((200, 24), 20)
-    finder, pixels = ToyFinder(FACE, other), drawn((64, 260), FACE, other)
-    tracker, seen = Tracker(editor(finder=finder, face=1)), []
-    for second, finder.faces in enumerate(([FACE, other], [other], [FACE, other])):
-        seen.append([face is FACE for face in tracker.step(pixels, second).values()])
-    assert seen == [[True], [], [True]]
+    assert tracked([FACE, other], [other], [FACE, other]) == [[48], [], [48]]
+    assert tracked([FACE], [FACE, other], [other], [other]) == [[48], [48], [], []]
+
+
+def test_a_chosen_face_that_jumps_is_followed_with_a_warning():
+    with pytest.warns(EditWarning, match="same person"):
+        assert tracked([FACE], [toy_face((200, 24), 20)]) == [[48], [200]]
 
 
 def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=FRAME, aspect=1):
@@ -93,7 +111,7 @@ def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=
         video.cctx.sample_aspect_ratio = Fraction(aspect)
         video.set_display_rotation(rotation)
         for time in TIMES:
-            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame = av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 1000)
             file.mux(video.encode(frame))
         tone = av.AudioFrame.from_ndarray(np.sin(np.arange(18000, dtype="f"))[None], "flt", "mono")
@@ -147,6 +165,33 @@ def test_another_container_gets_every_frame_and_the_sound(tmp_path, suffix, code
     assert len(sound) > 10
 
 
+@pytest.mark.parametrize("codec, form", [("png", "rgba"), ("prores_ks", "yuva444p10le")])
+def test_what_alpha_hides_stays_hidden(tmp_path, codec, form):
+    layered = np.dstack([FRAME, np.full(FRAME.shape[:2], 255, np.uint8)])
+    layered[44:] = 0
+    edit_file(editor(), film(tmp_path / "a.mov", codec, form, pixels=layered), tmp_path / "b.mp4")
+    frames = contents(tmp_path / "b.mp4")[0]
+    assert [round(1000 * frame.time) for frame in frames] == TIMES
+    assert min(frame.to_ndarray(format="rgb24")[48:].min() for frame in frames) > 245
+
+
+@pytest.mark.parametrize(
+    "name, codec, form", [("a.mov", "prores_ks", "yuv444p10le"), ("a.mkv", "ffv1", "gbrp12le")]
+)
+def test_deep_colour_keeps_ten_bits(tmp_path, name, codec, form):
+    edit_file(editor(), film(tmp_path / name, codec, form), tmp_path / f"out-{name}")
+    frame = contents(tmp_path / f"out-{name}")[0][0]
+    assert frame.format.components[0].bits == 10
+    assert np.abs(frame.to_ndarray(format="rgb24")[40:].astype(int) - FRAME[40:]).mean() < 3
+
+
+@given(st.lists(st.floats(0.001, 0.1), min_size=1, max_size=30))
+def test_a_paced_gif_keeps_its_length_without_short_delays(durations):
+    delays = [seconds for *_, seconds in gif.paced((FRAME, FRAME, x) for x in durations)]
+    assert min(delays) >= gif.LEAST_SECONDS
+    assert sum(delays) == pytest.approx(sum(durations), abs=gif.LEAST_SECONDS)
+
+
 def test_a_gif_is_a_video(tmp_path):
     pictures = [np.roll(FRAME[:63, :95], index // 2, 1) for index in (0, 2, 4)]
     first, *rest = (Image.fromarray(pixels).quantize() for pixels in pictures)
@@ -154,7 +199,7 @@ def test_a_gif_is_a_video(tmp_path):
         tmp_path / "a.gif", save_all=True, append_images=rest, duration=[50, 200, 70], loop=3
     )
     for name in "b.gif", "b.mp4":
-        edit_file(editor(), tmp_path / "a.gif", tmp_path / name)
+        edit_file(editor(nudge=(0, -8)), tmp_path / "a.gif", tmp_path / name)
     with Image.open(tmp_path / "a.gif") as before, Image.open(tmp_path / "b.gif") as after:
         assert (after.n_frames, after.info["loop"]) == (3, 3)
         for old, new in zip(*map(ImageSequence.Iterator, (before, after)), strict=True):

@@ -43,6 +43,15 @@ class Card:
         return hashlib.sha256(json.dumps(origin, sort_keys=True).encode()).hexdigest()
 
     @property
+    def ancestors(self) -> list[str]:
+        """The checksum of what it was fine-tuned from, of what that was, and so on."""
+        checksums, history = [], self.trained_on
+        while start := history.get("started_from"):
+            checksums.append(start["checksum"])
+            history = start["trained_on"]
+        return checksums
+
+    @property
     def kind_made(self) -> str:
         """The kind of the data that this model makes, which the cards of its learners repeat."""
         return f"augmented by {self.checksum[:16]}"

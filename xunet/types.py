@@ -60,3 +60,4 @@ class Example(NamedTuple):
     subject: str
     split: str
     origin: Origin | None = None
+    person: str = ""  # where one person is several subjects, such as two eyes

@@ -59,4 +59,5 @@ class Aligner:
         crops = align.crops(pixels, face, self.crop, self.size)
         for crop, suffix in zip(crops, self._suffixes, strict=True):
             frame = Frames(crop, angles.astype(np.float32), known)
-            yield photo._replace(frame=frame, subject=photo.subject + suffix)
+            person = photo.person or photo.subject
+            yield photo._replace(frame=frame, subject=photo.subject + suffix, person=person)

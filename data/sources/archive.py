@@ -81,12 +81,21 @@ class Archive(abc.ABC):
         alike = self._members.get(wanted.casefold(), [])
         matches = [member for member in alike if _plain(member) == wanted] or alike
         if not matches:
+            self._refuse_links(wanted, where)
             raise InputError(
                 f"{where}: there is no file {name!r} in {self.path}. Correct or remove the line."
             )
         if len(matches) > 1:
             raise InputError(f"{where}: {name!r} fits {' and '.join(matches)}. Rename one of them.")
         return matches[0]
+
+    def _refuse_links(self, member: str, where: str) -> None:
+        for folder in Path(member).parents[:-1]:
+            if (self.path / folder).is_symlink():
+                raise InputError(
+                    f"{where}: {self.path / folder} is a link to a folder, which is not followed. "
+                    "Put the table beside the real folder, and give the paths from there."
+                )
 
     def read(self, member: str) -> bytes:
         """The content of a member."""

@@ -43,17 +43,18 @@ def read(
         first = line_of.setdefault(archive.find(file, member, where), line)
         if first != line:
             raise InputError(f"{where}: {file!r} is also on line {first}. Keep one of the two.")
-    splits = table.splits
+    splits, people = table.splits, table.people
     if not splits:
-        splits = split_by_subject(table.subjects)
-        note(f"{name} gives no split, so whole subjects were assigned to the splits.")
+        split_of = split_by_subject(people.values())
+        splits = {subject: split_of[person] for subject, person in people.items()}
+        note(f"{name} gives no split, so its {len(split_of):,} people were assigned to the splits.")
     rows = list(zip(line_of, table.angles, table.known, table.subjects, table.origins, strict=True))
     if steady:
         rows.sort(key=lambda row: (row[3], *row[1][HEAD]))
     photos = ((archive.name(row[0]), archive.picture(row[0])) for row in rows)
     pictures = (pixels for _, pixels in photos) if aligner else _squares(photos, size, note)
     examples = (
-        Example(Frames(pixels, angles, known), subject, splits[subject], origin)
+        Example(Frames(pixels, angles, known), subject, splits[subject], origin, people[subject])
         for pixels, (_, angles, known, subject, origin) in zip(pictures, rows, strict=True)
     )
     if aligner:

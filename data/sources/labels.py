@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xunet.data.sources.source import Note
+from xunet.data.sources.splitting import people_of
 from xunet.errors import InputError
+from xunet.images import READ_SUFFIXES
 from xunet.types import DIRECTIONS, SPLITS, Origin
 
 MAX_ROWS = 2_000_000
@@ -41,6 +43,7 @@ class Labels(NamedTuple):
     lines: list[int]
     files: list[str]
     subjects: list[str]
+    people: dict[str, str]  # by subject
     splits: dict[str, str]  # by subject; empty if the table gives none
     angles: NDArray[np.float32]  # [N, 2, 2], radians
     known: NDArray[np.bool_]  # [N, 2]
@@ -54,6 +57,7 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from error
     lines, files, subjects, splits, values, origins = [], [], [], [], [], []
+    people: dict[str, str] = {}
     for line, cells in _records(text, name, note):
         where = f"{name}, line {line}"
         for column in ("file", "subject"):
@@ -62,6 +66,12 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
         lines.append(line)
         files.append(cells["file"])
         subjects.append(_subject(cells["subject"], where))
+        person = _subject(cells.get("person", ""), where).casefold()
+        if person and people.setdefault(subjects[-1], person) != person:
+            raise InputError(
+                f"{where}: subject {subjects[-1]!r} is person {person!r} here, but "
+                f"{people[subjects[-1]]!r} above. Give each subject one person."
+            )
         splits.append(cells.get("split", ""))
         values.append([_number(cells.get(column, ""), where, column) for column in ANGLE_COLUMNS])
         origins.append(_origin(cells, where))
@@ -70,34 +80,44 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
     _check_spelling(subjects, lines, name)
     angles, known = _angles(np.array(values), lines, name, units)
     split_of = _splits(subjects, splits, lines, name)
-    return Labels(lines, files, subjects, split_of, angles, known, origins)
+    return Labels(
+        lines, files, subjects, people_of(subjects) | people, split_of, angles, known, origins
+    )
 
 
 def _column(heading: str) -> str:
     """`Gaze Pitch (deg)` and `gazePitch` are both `gaze_pitch`."""
     letters = re.sub(r"[\W_]", "", heading.casefold())
     letters = re.sub(r"(?<=pitch|..yaw)deg(rees)?$|(?<=^file)(name|path)$", "", letters)
-    names = (*COLUMNS, *Origin._fields)
+    names = (*COLUMNS, "person", *Origin._fields)
     return next((name for name in names if name.replace("_", "") == letters), heading)
 
 
 def _used(columns: Collection[str]) -> tuple[str, ...]:
     """An origin's names are common words, so they count only where all of them stand."""
-    return COLUMNS + Origin._fields * all(name in columns for name in Origin._fields)
+    return (*COLUMNS, "person", *Origin._fields * all(name in columns for name in Origin._fields))
 
 
 def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number, counted from `first`, and its cells."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    """The line on which each row begins, counted from `first`, and its cells."""
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), first
     for row in reader:
-        yield first + reader.line_num - 1, [cell.strip() for cell in row]
+        if any(_holds_rows(cell, separator) for cell in row if "\n" in cell):
+            raise csv.Error(f"line {line} opens a quote that runs into the next rows")
+        yield line, [cell.strip() for cell in row]
+        line = first + reader.line_num
+
+
+def _holds_rows(cell: str, separator: str) -> bool:
+    """Whether a stray quote has drawn further lines of the table into the cell."""
+    return separator in cell and any(suffix in cell.lower() for suffix in READ_SUFFIXES)
 
 
 def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
     """Reads up to the row that names `file` and `subject`: its line, separator and columns."""
     for line, text in enumerate(itertools.islice(lines, MAX_TITLE_LINES + 1), 1):
         for separator in SEPARATORS:
-            _, headings = next(_rows([text], separator, line))
+            _, headings = next(_rows([text.rstrip("\n")], separator, line))
             columns = [_column(heading) for heading in headings]
             if "file" in columns and "subject" in columns:
                 return line, separator, columns

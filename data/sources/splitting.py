@@ -1,7 +1,18 @@
-"""Splits for data that names none."""
+"""Splits, and the people behind its subjects, for data that names neither."""
 
+import collections
 import hashlib
+import re
 from collections.abc import Iterable
+
+_SIDE = re.compile(r"(?<=.)[ _./-]?(l|r|left|right)([ _-]?eye)?$", re.IGNORECASE)
+
+
+def people_of(subjects: Iterable[str]) -> dict[str, str]:
+    """Subjects that differ only in a last L or R, or left or right, are one person's eyes."""
+    stems = {subject: _SIDE.sub("", subject) for subject in subjects}
+    counts = collections.Counter(stems.values())
+    return {subject: stem if counts[stem] > 1 else subject for subject, stem in stems.items()}
 
 
 def split_by_subject(subjects: Iterable[str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from xunet.data.sources.source import Note
+from xunet.errors import InputError
 from xunet.faces import align
 from xunet.types import HEAD, Array, Example, Pixels
 
@@ -18,16 +19,22 @@ SEARCH = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-4)
 
 def steadied(examples: Iterable[Example], note: Note) -> Iterator[Example]:
     """Makes a subject of each run of one subject and head pose, with its crops registered."""
-    left_out = 0
+    left_out = largest = 0
     runs = itertools.groupby(examples, lambda e: (e.subject, *np.degrees(e.frame.angles[HEAD])))
     for (subject, pitch, yaw), run in runs:
         group = list(run)
+        largest = max(largest, len(group))
         for example, pixels in zip(group, register([e.frame.pixels for e in group]), strict=True):
             if pixels is None:
                 left_out += 1
             else:
                 name = f"{subject} at {pitch:g},{yaw:g}"
                 yield example._replace(frame=example.frame._replace(pixels=pixels), subject=name)
+    if largest == 1:
+        raise InputError(
+            "--steady found no two images of one subject with the same head angles. "
+            "Round the head's labels to the poses that were held, or leave --steady out."
+        )
     if left_out:
         note(f"Left out the crops that do not match the others of their head pose ({left_out:,}).")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The flags."""
-    parser.add_argument("workdir", type=Path, help="the work directory of xunet train")
+    parser.add_argument("workdir", help="the work directory of xunet train")
     parser.add_argument("--out", required=True, type=Path, help="a new folder")
 
 

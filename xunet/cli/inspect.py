@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from xunet.errors import InputError
+from xunet.files import require_apart
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,7 @@ def run(args: argparse.Namespace) -> None:
     from xunet.data import shards, summary
 
     dataset = shards.Dataset(args.data)
-    if args.out.resolve().is_relative_to(args.data.resolve()):
-        raise InputError(f"{args.out} is inside the data, {args.data}. Pass an --out outside it.")
+    require_apart(args.out, args.data)
     images.write(args.out, summary.contact_sheet(dataset))
     print(summary.describe(dataset), flush=True)
     print(f"Wrote {args.out}, with gaze in red and head in blue.", file=sys.stderr)

@@ -2,10 +2,12 @@
 
 import argparse
 import importlib
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from xunet.cli import runtime
@@ -29,7 +31,13 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message}. See {self.prog} --help.\n")
 
 
-def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+def _with_home(word: str) -> str:
+    """A shell leaves the ~ of `--out=~/fixed.jpg` as it is."""
+    flag = re.match(r"(--[\w.-]+=)~(?=/|$)", word)
+    return f"{flag[1]}{Path.home()}{word[flag.end() :]}" if flag else word
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="xunet", description="Gaze and head redirection.", allow_abbrev=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module_name in COMMANDS.items():
@@ -54,7 +62,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Runs one command."""
-    args = _parse(argv)
+    args = _parse(list(map(_with_home, sys.argv[1:] if argv is None else argv)))
     runtime.configure()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-made files are removed
     try:

@@ -40,14 +40,14 @@ def refuse_flags(args: argparse.Namespace) -> None:
 
 def plan(args: argparse.Namespace) -> dict[Path, Path]:
     """Each input's output. Bad paths are refused here, before a model is loaded."""
-    from xunet.photo import media
+    from xunet.photo import paths
 
     if args.image.is_dir():
-        return media.plan_folder(args.image, args.out or Path("sample"), args.sweep)
-    moves = args.sweep or (args.image.is_file() and media.is_video(args.image))
-    suffix = media.output_suffix(args.image, args.sweep) if moves else ".png"
+        return paths.plan_folder(args.image, args.out or Path("sample"), args.sweep)
+    moves = args.sweep or (args.image.is_file() and paths.is_video(args.image))
+    suffix = paths.output_suffix(args.image, args.sweep) if moves else ".png"
     out = args.out or Path(f"sample{suffix}")
-    media.check_paths(args.image, out, args.sweep)
+    paths.check_paths(args.image, out, args.sweep)
     return {args.image: out}
 
 

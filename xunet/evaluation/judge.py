@@ -25,6 +25,11 @@ def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names
             f"{names.estimator} supervised the training of {names.model}, so it cannot judge it. "
             "Train another estimator for evaluation, with another network or --config.seed."
         )
+    if set(estimator.ancestors) & set(model.supervised_by):
+        raise InputError(
+            f"{names.estimator} was fine-tuned from an estimator that supervised {names.model}, "
+            "so it cannot judge it. Train one without --start-from."
+        )
     if model.kind_made in str(estimator.trained_on):
         raise InputError(
             f"{names.estimator} learnt from pictures by {names.model}, so it cannot judge them. "

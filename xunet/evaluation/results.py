@@ -74,9 +74,9 @@ def describe(scorer: Scorer, data: Dataset, names: Names, not_measured: dict[str
     }
 
 
-def estimate(values: Array, subjects: Rows, seed: int) -> Record:
-    """The mean over pairs, and its percentile interval from resampling whole subjects."""
-    _, groups, counts = np.unique(subjects, return_inverse=True, return_counts=True)
+def estimate(values: Array, people: Rows, seed: int) -> Record:
+    """The mean over pairs, and its percentile interval from resampling whole people."""
+    _, groups, counts = np.unique(people, return_inverse=True, return_counts=True)
     sums, low, high = np.bincount(groups, values), None, None
     if len(counts) > 1:
         draws = np.random.default_rng(seed).integers(len(counts), size=(RESAMPLES, len(counts)))
@@ -87,10 +87,10 @@ def estimate(values: Array, subjects: Rows, seed: int) -> Record:
 
 def row(scorer: Scorer, kind: str, scores: Scores, sampling: Sampling | None = None) -> Record:
     """One row of the tables. Its `kind` is "real", "copy" or "model"."""
-    subjects, measures = scorer.split.subjects[scorer.sources], {}
+    people, measures = scorer.split.people(scorer.sources), {}
     for name in MEASURES:
         if name in scores and len(known := np.flatnonzero(np.isfinite(scores[name]))):
-            measures[name] = estimate(scores[name][known], subjects[known], scorer.seed)
+            measures[name] = estimate(scores[name][known], people[known], scorer.seed)
     if sampling is None:
         copy = "Inversion alone" if scorer.correct else "Copy the source"
         label = {"real": "Real target", "copy": copy}[kind]

@@ -47,7 +47,8 @@ def evaluate(
     with claim(out, setup, scorer.chunks) as store:
         _score(scorer, store, samplings)
         rows = _rows(scorer, store)
-        record = setup | {"not_measured": not_measured, "rows": [row for row, _ in rows]}
+        record = setup | {"people": len(set(split.people(scorer.sources)))}
+        record |= {"not_measured": not_measured, "rows": [row for row, _ in rows]}
         write_text(out / "results.json", json.dumps(record, indent=2, allow_nan=False))
         write_text(out / "results.md", tables.markdown(record))
         write_text(out / "results.tex", tables.latex(record))

@@ -18,7 +18,7 @@ from xunet.types import DIRECTIONS, Angles, Array, Frames, Pixels
 CHUNK = 64  # pairs that are seeded and saved together
 SHOWN = 8  # pairs on the sheet
 PERTURBATION = 0.1 * np.pi  # ST-ED's, on pitch and on yaw
-WIDEST = np.radians(89.9)  # a Redirector takes no more than a right angle
+WIDEST = np.radians([89.9, 179.9])  # of the pitch and the yaw that a Redirector takes
 
 Scores = dict[str, Array]
 """Arrays with one entry per pair, by name. NaN stands for a pair that lacks the label."""

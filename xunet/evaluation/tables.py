@@ -71,9 +71,9 @@ def _notes(results: Record) -> list[str]:
         for key in ("model", "estimator")
     )
     intervals = (
-        f"In brackets: {protocol['confidence']:.0%} intervals over {protocol['subjects']} subjects."
-        if protocol["subjects"] > 1
-        else "There is one subject, so there are no intervals."
+        f"In brackets: {protocol['confidence']:.0%} intervals over {results['people']} people."
+        if results["people"] > 1
+        else "There is one person, so there are no intervals."
     )
     return [
         f"Model: {model}. Estimator: {estimator}.",

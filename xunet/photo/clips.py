@@ -9,7 +9,9 @@ from typing import Any
 
 import av
 import numpy as np
+from PIL import Image
 
+from xunet import images
 from xunet.errors import InputError
 from xunet.photo.editor import EditWarning
 from xunet.photo.orientation import Orientation
@@ -35,6 +37,19 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InputError(
             f"{path} is damaged, or is not a video in a known format ({error.strerror})."
         ) from error
+
+
+def _opaque(frame: av.VideoFrame) -> av.VideoFrame:
+    """Over white. No output has alpha, and to drop it would bare what it hides."""
+    if not (frame.format.has_palette or any(part.is_alpha for part in frame.format.components)):
+        return frame
+    layered = frame.to_ndarray(format="rgba")
+    if layered[..., 3].min() == 255:
+        return frame
+    flat = av.VideoFrame.from_image(images.as_rgb(Image.fromarray(layered)))
+    for name in ("time_base", "pts", "duration", "color_primaries", "color_trc"):
+        setattr(flat, name, getattr(frame, name))
+    return flat
 
 
 class Clip:
@@ -90,13 +105,13 @@ class Clip:
                 if frame.pts is None or frame.pts <= previous.pts:
                     frame.pts = previous.pts + 1 + (tick - 1) * (frame.pts is None)
                 previous.duration = frame.pts - previous.pts
-                yield previous
+                yield _opaque(previous)
             frame.time_base, previous = self.stream.time_base, frame
         if previous is None:
             raise InputError(f"{self.path} holds no pictures that can be decoded.")
         previous.duration = previous.duration or tick
         self._check_length()
-        yield previous
+        yield _opaque(previous)
 
     def _decoded(self, beside: Callable[[Any], None]) -> Iterator[Any]:
         for packet, frames in self._demuxed():

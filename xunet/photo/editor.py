@@ -16,13 +16,14 @@ from xunet.estimator import Estimator
 from xunet.faces import align
 from xunet.faces.face import Face
 from xunet.faces.landmarks import Finder
-from xunet.faces.paste import paste
+from xunet.faces.paste import paste, ramp
 from xunet.photo.views import CLOSED, View, facing, is_crop
 from xunet.redirector import Redirector, degrees, settled
 from xunet.types import DIRECTIONS, GAZE, HEAD, Angles, Pixels
 
 SWEEP_FRAMES = 24
 SWEEP_REACH = (15.0, 20.0)  # degrees of pitch and yaw, unless the trained range is narrower
+LEAST_TURN = 0.5  # degrees; up to this a face is left as it is, and from twice this fully edited
 READING_MARGIN = 5.0  # degrees past the trained range at which a source still counts as within it
 
 
@@ -36,7 +37,13 @@ class Turn(NamedTuple):
     view: View
     source: Angles
     target: Angles
-    opacity: float = 1.0
+    strength: float = 1.0
+
+    @property
+    def opacity(self) -> float:
+        """Even with nothing to turn, a model changes the pixels a little."""
+        size = np.abs(self.target - self.source).max()
+        return self.strength * float(ramp(size, LEAST_TURN, 2 * LEAST_TURN))
 
 
 class Editor:
@@ -178,6 +185,7 @@ class Editor:
 
     def render(self, pictures: Sequence[Pixels], turns: Sequence[list[Turn]]) -> list[Pixels]:
         """Each picture with its turns blended in, or itself if it has none. One batch."""
+        turns = [[turn for turn in own if turn.opacity] for own in turns]
         done = iter(self._redirect(list(itertools.chain(*turns))))
         edited = []
         for pixels, own in zip(pictures, turns, strict=True):
@@ -229,7 +237,8 @@ class Editor:
     def _picture(self, turns: list[Turn]) -> Pixels:
         pixels, face = turns[0].view
         if face and self.head is None:
-            return self.render([pixels], [turns])[0]
+            [edited] = self.render([pixels], [turns])
+            return pixels.copy() if edited is pixels else edited
         return np.hstack([result for _, results in self._redirect(turns) for result in results])
 
     def _views(self, pixels: Pixels) -> list[View]:

@@ -38,10 +38,10 @@ def _planes(frame: av.VideoFrame) -> Iterator[Array]:
 
 
 def _pixel_format(frame: av.VideoFrame, codec: str) -> str:
-    name = frame.format.name
+    name, deep = frame.format.name, frame.format.components[0].bits > 8
     supported = name in [known.name for known in av.Codec(codec, "w").video_formats or ()]
     if not (supported and re.fullmatch(r"yuvj?4(20|22|44)p(10le)?", name)):
-        name = "bgr0" if codec == "ffv1" else "yuv420p"
+        name = (("yuv420p", "yuv420p10le"), ("bgr0", "yuv444p10le"))[codec == "ffv1"][deep]
     if codec == "libx264" and (frame.width % 2 or frame.height % 2):
         name = re.sub("42[02]", "444", name)
     return name

@@ -1,6 +1,6 @@
 """Writing GIFs a frame at a time, in which only edited pixels change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,11 @@ from xunet.types import Pixels
 
 COLOURS = 256
 EDIT_COLOURS = 64  # set aside for the edit, where the picture has to lose colours anyway
+LEAST_SECONDS = 0.02  # browsers play a shorter delay as 0.1
 METHOD = Image.Quantize.MEDIANCUT  # Pillow's default merges colours even when all would fit
+
+Frame = tuple[Pixels, Pixels, float]
+"""The picture before and after the edit, and its duration in seconds."""
 
 
 def _indexed(pixels: Pixels) -> Image.Image:
@@ -33,11 +37,19 @@ def _with_edit(base: Image.Image, before: Pixels, after: Pixels) -> Image.Image:
     return image
 
 
-def write(path: Path, frames: Iterable[tuple[Pixels, Pixels, float]], loop: int | None) -> None:
-    """Each frame is the picture before and after the edit, and its duration in seconds.
+def paced(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Leaves out frames, and keeps their time, where they come too fast for a GIF."""
+    remaining = iter(frames)
+    for before, after, seconds in remaining:
+        while seconds < LEAST_SECONDS and (following := next(remaining, None)):
+            seconds += following[2]
+        yield before, after, max(seconds, LEAST_SECONDS)
 
-    `loop` is the number of repeats, with 0 for ever. Pillow's own writer would hold every frame,
-    and merge those that are alike.
+
+def write(path: Path, frames: Iterable[Frame], loop: int | None) -> None:
+    """`loop` is the number of repeats, with 0 for ever.
+
+    Pillow's own writer would hold every frame, and merge those that are alike.
     """
     previous, elapsed, shown = None, 0.0, 0
     with path.open("wb") as file:

@@ -112,15 +112,16 @@ def edit_frames(editor: Editor, frames: Iterable[tuple[Pixels, float]]) -> Itera
     """
     if editor.head is not None:
         raise InputError("The head can be turned in a photo, but not in a video. Leave head out.")
-    tracker, count, edited = Tracker(editor), 0, 0
+    tracker, count, edited, editable = Tracker(editor), 0, 0, False
     tracked = (_Frame(pixels, time, tracker.step(pixels, time)) for pixels, time in frames)
     for batch in itertools.batched(_windows(_measured(editor, tracked)), BATCH, strict=False):
         turns = [[_turn(editor, name, *pair) for name in pair[0].views] for pair in batch]
-        turns = [[turn for turn in own if turn.opacity] for own in turns]
-        count, edited = count + len(batch), edited + sum(map(bool, turns))
+        editable |= any(turn.strength for turn in itertools.chain(*turns))
+        edited += sum(any(turn.opacity for turn in own) for own in turns)
+        count += len(batch)
         yield from editor.render([frame.pixels for frame, _ in batch], turns)
     if tracker.most < (editor.face or 1):
         raise editor.not_found(tracker.most)
-    if not edited:
+    if not editable:
         raise InputError("No frame could be edited: the eyes are closed or turned too far away.")
     editor.report(f"Edited {edited:,} of {count:,} frames")

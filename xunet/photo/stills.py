@@ -94,8 +94,12 @@ class Photo:
         """8-bit RGB to edit, without the alpha."""
         if self.mode == "RGB" and self.samples.dtype == np.uint8:
             return self.samples
-        image = self._image()
-        return np.asarray(images.as_rgb(image) if self.mode == "CMYK" else image.convert("RGB"))
+        return self.shown if self.mode == "CMYK" else np.asarray(self._image().convert("RGB"))
+
+    @property
+    def shown(self) -> Pixels:
+        """8-bit RGB over white, for an output without alpha, which would bare what that hides."""
+        return np.asarray(images.as_rgb(self._image()))
 
     def edited(self, pixels: Pixels) -> Photo:
         """The photo with the changes from `self.pixels` to `pixels`, and no others."""
@@ -114,7 +118,7 @@ class Photo:
         return dataclasses.replace(self, samples=samples)
 
     def replaced(self, pixels: Pixels) -> Photo:
-        """Another picture, made from `self.pixels`, with the same credit and RGB profile."""
+        """Another picture, made from `self.shown`, with the same credit and RGB profile."""
         return Photo(pixels, "RGB", _fitting(self.profile, "RGB"), self.exif)
 
     def save(self, path: Path, original: Photo) -> None:
@@ -123,8 +127,7 @@ class Photo:
         if max(self.samples.shape[:2]) > LONGEST_SIDE.get(kind, np.inf):
             raise InputError(f"A {kind} holds at most {LONGEST_SIDE[kind]} px a side. Write a PNG.")
         if kind == "GIF":
-            before, after = (np.asarray(images.as_rgb(x._image())) for x in (original, self))
-            gif.write(path, [(before, after, 0)], loop=None)
+            gif.write(path, [(original.shown, self.shown, 0)], loop=None)
         elif self.samples.dtype == np.uint16 and self.mode != "L" and kind in DEEP_FORMATS:
             self._save_deep(path, kind)
         else:

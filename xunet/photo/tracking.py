@@ -2,9 +2,10 @@
 
 import itertools
 import math
+import warnings
 
 from xunet.faces.face import Face
-from xunet.photo.editor import Editor
+from xunet.photo.editor import Editor, EditWarning
 from xunet.types import Pixels
 
 SEARCH_SECONDS = 1.0  # between searches for newcomers
@@ -20,7 +21,8 @@ class Tracker:
         self._names = itertools.count()
         self._searched = -math.inf
         self._chosen: Face | None = None
-        self._company = 0
+        self._rank = self._company = 0  # its place among the faces when last seen, and their number
+        self._previous: Pixels | None = None
         self.most = 0
         """The most faces that one search has found."""
 
@@ -34,6 +36,8 @@ class Tracker:
                 held[name] = face
             else:
                 lost[name] = before
+        if lost and self._editor.face:
+            self._note_company(*lost.values())
         wait = SEARCH_SECONDS if held else RETRY_SECONDS
         complete = held and self._editor.face
         if lost or (not complete and abs(seconds - self._searched) >= wait):
@@ -42,9 +46,17 @@ class Tracker:
                 if not _among(face, held):
                     names = [name for name in _among(face, lost) if name not in held]
                     held[names[0] if names else next(self._names)] = face
-        self._faces = held
+        self._faces, self._previous = held, pixels
         self._chosen = next(iter(held.values()), self._chosen)
         return held
+
+    def _note_company(self, chosen: Face) -> None:
+        """Others may have come since the last search, and must not pass for the one who left."""
+        assert self._previous is not None
+        faces = self._editor.find(self._previous)
+        others = [face for face in faces if not chosen.covers(face.centre)]
+        self._rank = sum(face.centre[0] < chosen.centre[0] for face in others)
+        self._company = len(others) + 1
 
     def _wanted(self, faces: list[Face]) -> list[Face]:
         """A chosen face is known again by its place, or by its rank among as many as before."""
@@ -53,10 +65,14 @@ class Tracker:
         if number is None:
             return faces
         if self._chosen is None:
-            self._company = len(faces)
-        elif nearby := [face for face in faces if self._chosen.covers(face.centre)]:
+            return faces[number - 1 : number]
+        if nearby := [face for face in faces if self._chosen.covers(face.centre)]:
             return nearby[:1]
-        return faces[number - 1 : number] if len(faces) == self._company else []
+        if len(faces) != self._company:
+            return []
+        message = f"Face {number} was lost and found elsewhere; check that it is the same person."
+        warnings.warn(message, EditWarning, stacklevel=2)
+        return [faces[self._rank]]
 
 
 def _among(face: Face, others: dict[int, Face]) -> list[int]:
