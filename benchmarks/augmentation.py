@@ -15,33 +15,34 @@ import numpy as np
 import xunet
 from xunet.cli import runtime
 from xunet.data import shards
-from xunet.data.sources import folder
+from xunet.data.sources import folder, portraits
+from xunet.data.sources.source import Source
 from xunet.data.sources.steady import steadied
 from xunet.geometry import degrees_between
-from xunet.types import GAZE, Example
+from xunet.types import GAZE, HEAD, Example
 
 NARROW = (0, 5)  # degrees of pitch and yaw, either way
+RENDERED = (15, 22)  # a small network learns these better than the renderer's whole range
 SEEDS = range(3)
 TEACHER = ["--config=estimator_small", "--config.model.width=12", "--config.train.steps=1500"]
 TEACHER += ["--config.train.halve_every=500"]
-REDIRECTOR = ["--config=eyes", "--config.loss.gaze=0", "--estimator=teacher"]
-FIRST = ["--config.train.steps=9000", "--config.train.halve_every=2000"]
-SHARPER = ["--start-from=turner", "--config.loss.late_erasure=1.5", "--config.train.steps=2000"]
-SHARPER += ["--config.train.halve_every=700", "--config.train.learning_rate=8e-4"]
+REDIRECTOR = ["--config=eyes_layered", "--estimator=teacher"]
 ESTIMATOR = ["--config=estimator_resnet18", "--config.train.steps=800"]
 ESTIMATOR += ["--config.train.warmup_steps=50", "--config.train.halve_every=200"]
+GLASSES = "--config.train.glasses=0.3"
 ROWS = {
     "the narrow range alone": ["--data=narrow", "--config.train.augment=False"],
     "with ordinary augmentation": ["--data=narrow"],
-    "with that and ours": ["--data=narrow", "--data=new", "--mix=1,7"],
+    "with that and drawn glasses": ["--data=narrow", GLASSES],
+    "with those and ours": ["--data=narrow", "--data=new", "--mix=1,7", GLASSES],
 }
 
 
-def narrow(eyes: Path) -> Iterator[Example]:
-    """The training people's images within the narrow range."""
-    for example in folder.read(eyes, note=print).examples:
+def within(source: Source, reach: tuple[int, int]) -> Iterator[Example]:
+    """The training people's images whose gaze lies within `reach`."""
+    for example in source.examples:
         gaze = np.degrees(np.abs(example.frame.angles[GAZE])).round()
-        if example.split == "train" and (gaze <= NARROW).all():
+        if example.split == "train" and (gaze <= reach).all():
             yield example
 
 
@@ -66,24 +67,29 @@ def main() -> None:
             ]
             subprocess.run(program, cwd=args.out, check=True, stdout=sys.stderr)
 
-    real = sorted(narrow(args.eyes), key=lambda e: (e.subject, *e.frame.angles[1]))
-    for name, examples in (("narrow", real), ("steady", steadied(real, print))):
+    narrow = within(folder.read(args.eyes, note=print), NARROW)
+    real = sorted(narrow, key=lambda e: (e.subject, *e.frame.angles[HEAD]))
+    rendered = portraits.read(
+        args.portraits, crop="eye", settings=24, frames=7, drawn_people=0, seed=0, note=print
+    )
+    for name, kind, examples in (
+        ("narrow", "folder", real),
+        ("steady", "folder", steadied(real, print)),
+        ("rendered", "portraits", within(rendered, RENDERED)),
+    ):
         if not (args.out / name).exists():
-            shards.write(examples, args.out / name, kind="folder", crop="eye")
+            shards.write(examples, args.out / name, kind=kind, crop="eye")
     run("prepare", "folder", args.eyes.resolve(), "--crop=eye", makes="whole")
-    rendering = "--crop=eye", "--settings=24", "--frames=4"
-    run("prepare", "portraits", args.portraits.resolve(), *rendering, makes="rendered")
-    allowed = "--data=rendered", "--data=steady", "--mix=1,1"
+    allowed = "--data=rendered", "--data=steady", "--mix=2,1"
     run("train", *TEACHER, *allowed, "--workdir=teacher")
-    run("train", *REDIRECTOR, *FIRST, *allowed, "--workdir=turner")
-    run("train", *REDIRECTOR, *SHARPER, *allowed, "--workdir=sharper")
+    run("train", *REDIRECTOR, *allowed, "--workdir=turner")
     run(
         "augment",
-        "--checkpoint=./sharper",
+        "--checkpoint=./turner",
         "--data=narrow",
         "--count=32000",
         "--gaze-range=14,20",
-        "--overshoot=-0.35,0",
+        "--shorten=0.5,0.35,0.05",
         makes="new",
     )
 

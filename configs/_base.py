@@ -27,5 +27,5 @@ def base(method: str) -> ConfigDict:
         "sheet_steps": 16,
     }
     if method == "estimator":
-        config.train.distort = False
+        config.train.update(distort=False, glasses=0.0)
     return config

@@ -50,6 +50,7 @@ RULES: dict[str, Rule] = {
     "loss.norm": _one_of("l1", "l2"),
     "loss.slack": ("an even number from 0 to 32", lambda value: value in range(0, 33, 2)),
     "loss.eye_weight": POSITIVE,
+    "train.glasses": ("from 0 to 1", lambda value: 0 <= value <= 1),
     "train.betas": (
         "two numbers below 1",
         lambda betas: len(betas) == 2 and all(not isinstance(b, str) and 0 <= b < 1 for b in betas),

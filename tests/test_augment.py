@@ -74,6 +74,29 @@ def test_the_images_show_their_labels_and_say_where_they_came_from(augment, data
     assert "already exists" in augment("--count=70", "--out=new", fails=True)
 
 
+def test_a_shortened_turn_of_the_eye_keeps_its_label(augment, data):
+    augment("--count=40", "--out=whole")
+    augment("--count=40", "--out=short", "--shorten=0.75,0.5,0.25")
+    short = everything("short")
+    np.testing.assert_array_equal(short.angles, everything("whole").angles)
+    sources = everything(data).angles[[int(row[0].split("/")[1]) for row in origins("short")]]
+    shown = images.to_unit(short.pixels)[:, [0, -1], 0, :2]
+    np.testing.assert_allclose(shown[:, 1], short.angles[:, 1], atol=0.01)
+    asked, drawn = (t[:, 0] - t[:, 1] for t in (short.angles - sources, shown - sources))
+    shares = [(0.25 if pitch > 0 else 0.5, 0.75) for pitch, _ in asked]
+    np.testing.assert_allclose(drawn, asked * shares, atol=0.02)
+    assert {row[1] for row in origins("short")} == {"shortened"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["0.5,0.5", "1,0,0", "0,-0.1,0", "nan,0,0", "0,0,0 --turn=head", "0.1,0,0 --estimator=judge"],
+)
+def test_a_shortening_that_cannot_be_drawn_is_refused(augment, words):
+    flags = f"--shorten={words}".split()
+    assert "--shorten" in augment("--count=1", "--out=new", *flags, fails=True)
+
+
 def test_it_resumes_to_the_same_images(augment, monkeypatch):
     augment("--count=150", "--out=whole")
     made, make = [], maker.Maker.__call__
@@ -162,6 +185,15 @@ def test_a_direction_that_the_estimator_never_saw_vary_is_not_verified(augment):
     estimator = make_estimator(ranges=CARD.ranges | {"head": [[0, 0], [0, 0]]})
     augment("--count=5", "--out=new", "--turn=gaze", "--estimator=judge", estimator=estimator)
     assert everything("new").known.tolist() == [[True, False]] * 5
+
+
+@given(st.floats(-45, 45), st.floats(0, 0.9))
+def test_a_shortened_turn_ends_within_the_trained_range(data, yaw, share):
+    targets = Targets(CARD, Dataset(data).split("train"), ["gaze"], True, {}, [share] * 3)
+    sources = np.radians([[[0, yaw], [0, 0]]] * 20)
+    angles, found = targets.draw(sources, np.random.default_rng(0))
+    assert found.all() or abs(yaw) > 20
+    assert (np.degrees(np.abs(targets.shown(sources, angles)[found])) <= 20.01).all()
 
 
 @given(st.floats(-70, 70), st.booleans())

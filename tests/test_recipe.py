@@ -10,6 +10,7 @@ import xunet
 from xunet.devices import AXIS
 from xunet.losses import erased
 from xunet.methods import jitter
+from xunet.methods.glasses import with_glasses
 from xunet.methods.xunet.denoiser import Condition
 from xunet.methods.xunet.layers import Rigid, crop_width
 from xunet.methods.xunet.registration import matched, registered
@@ -148,3 +149,12 @@ def test_distortion_varies_the_picture_but_keeps_its_range_and_the_iris_in_place
     assert np.abs(bent).max() <= 1 and bent.std(0).min(-1).mean() > 0.05
     blue = np.median(bent[..., 2] - bent[..., 0], 0) > 0
     assert (blue != iris).sum() < 0.15 * iris.sum()
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_its_share_of_images_gets_glasses_that_leave_most_pixels(share):
+    skin, keys = np.full((200, 32, 32, 3), 0.3, "f"), jax.random.split(jax.random.key(0), 200)
+    worn = np.asarray(jax.jit(with_glasses)(skin, keys, share))
+    assert np.abs(worn).max() <= 1
+    assert (worn != skin).any((1, 2, 3)).mean() == pytest.approx(share, abs=0.08)
+    assert (np.abs(worn - skin) > 0.3).mean() < 0.15

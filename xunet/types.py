@@ -49,7 +49,7 @@ class Origin(NamedTuple):
     """How an image came about, in data that holds synthetic ones."""
 
     source: str  # the real image, as in "train/17"
-    label: str  # "requested", or "verified" by an estimator
+    label: str  # "requested", "verified" by an estimator, or "shortened" in the picture
     synthetic: bool = True
 
 

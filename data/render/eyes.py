@@ -18,12 +18,12 @@ CORNEA_ARM, CORNEA_FOCUS = 5.5, 4.0  # to the cornea's centre, and on to a lamp'
 CORNERS_FOLLOW = 0.35  # the share of the pupil's rise or fall by which the whole opening moves,
 UPPER_LID_RISES, UPPER_LID_FALLS, LOWER_LID_FOLLOWS = 0.8, 1.5, 0.35  # and each lid beyond that
 LIDS_SWAY = 0.3  # the share of its move sideways
-SKIN_GIVE = 11.0  # how far from a lid the skin moves with it
+SKIN_GIVE = 7.0  # how far from a lid the skin moves with it, at least
 LEAST_OPENING = 0.3  # of the opening at rest
 FRONTAL_CAMERA = np.array([0, 0, -DISTANCE], np.float32)
 
 LID_SHADOW = (0.5, 0.42, 0.4)
-UPPER_LID_LIGHT, LOWER_LID_LIGHT, WHITE_LIGHT = -0.5, 0.9, 0.35
+UPPER_LID_LIGHT, LOWER_LID_LIGHT, WHITE_LIGHT = -1.2, 1.6, 0.35
 """Changes of log brightness, by the sine of a turn upwards or, for the white, away from it."""
 GLINT = (1.0, 1.0, 1.0)
 
@@ -79,7 +79,7 @@ def _light(
     canvas: Canvas, eye: Eye, upper: Array, lower: Array, opening: Array, axis: Array
 ) -> None:
     """The lids tilt with the eyeball under them, and the white brightens where it is bared."""
-    lids = UPPER_LID_LIGHT * bell(canvas.y - upper + 2.5, 3)
+    lids = UPPER_LID_LIGHT * bell(canvas.y - upper + 3, 3.5)
     lids = lids + LOWER_LID_LIGHT * bell(canvas.y - lower - 0.5, 4)
     white = WHITE_LIGHT * opening * np.tanh((canvas.x - eye.pupil[0]) / 5)
     gain = np.exp(-axis[1] * bell(canvas.x - eye.pupil[0], 10) * lids - axis[0] * white)
@@ -99,7 +99,8 @@ def _move_lids(canvas: Canvas, eye: Eye, sideways: float, down: float) -> tuple[
 
     between = edge((canvas.y - (upper + lower) / 2) / (lower - upper + 1e-3), 1)
     away = np.maximum(upper - canvas.y, canvas.y - lower)
-    give = edge(SKIN_GIVE / 2 - away, SKIN_GIVE) / (canvas.y[1] - canvas.y[0])
+    reach = max(SKIN_GIVE, 2 * float((upper - old_upper).max()))  # less would fold the skin
+    give = edge(reach / 2 - away, reach) / (canvas.y[1] - canvas.y[0])
     shift = (old_upper - upper) * (1 - between) + (old_lower - lower) * between
     rows, columns = np.indices(shift.shape, np.float32)
     places = columns + give * sway, rows + give * shift

@@ -12,7 +12,7 @@ from xunet.data.render.looks import random_colour, random_iris_colour
 from xunet.types import Array, Pixels
 
 OWN_IRIS = 0.3  # shares of the settings
-GLASSES = 0.3
+GLASSES = 0.5
 GLASSES_SIZE = 312
 SOCKET_SHADOW = (0.5, 0.45, 0.45)
 
@@ -86,17 +86,21 @@ def _glasses(eye: Eye, rng: np.random.Generator) -> Array:
     between = rng.uniform
     x, y = grid(GLASSES_SIZE)
     shape = (GLASSES_SIZE, GLASSES_SIZE)
-    across, down = abs(x) - abs(eye.pupil[0]) - between(-1, 3), y - eye.pupil[1] - between(-1, 5)
-    wide, high, squareness = between(22, 26), between(12, 21), between(2.2, 4.5)
+    wide, high, squareness = between(22, 29), between(11, 20), between(2.2, 4.5)
+    across = abs(x) - abs(eye.pupil[0]) - between(-1, 6)
+    down = y - eye.pupil[1] + rng.triangular(2, 6, 20) - high + between(-0.1, 0.1) * across
     power = abs(across / wide) ** squareness + abs(down / high) ** squareness
     outside = high * (power ** (1 / squareness) - 1)
-    half_rim = 0.4 + 1.6 * rng.random() ** 2
+    half_rim = 0.3 + 1.9 * rng.random() ** 2
     bar = edge(half_rim - abs(down + 0.4 * high)) * edge(outside) * edge(72 - abs(x))
-    rim = np.maximum(edge(half_rim - abs(outside)), bar) * between(0.6, 1)
+    rim = np.maximum(edge(half_rim - abs(outside)), bar) * min(between(0.7, 1.5), 1)
     cells = int(rng.integers(8, 40))
     patches = edge(noise(rng, (cells, cells), shape) - between(0, 1.5), between(0.3, 3))
     haze = edge(-outside) * (0.25 * rng.random() ** 2 + 0.35 * rng.random() ** 2 * patches)
     glasses = Canvas(planes(blend(random_colour(rng), (0.8, 0.8, 0.8), 0.7)) * haze, x, y)
     glasses.paint(blend(random_colour(rng), (rng.random() ** 3,) * 3, between(0.6, 1)), rim)
-    passed = (1 - haze - between(0, 0.2) * edge(-outside)) * (1 - rim)
+    shine = edge(0.3 - abs(outside - half_rim * between(-1, 1))) * rng.random()
+    shine *= edge(noise(rng, (16, 16), shape) + 0.5, 2)
+    glasses.paint((0.9, 0.85, 0.8), shine)
+    passed = (1 - shine) * (1 - haze - between(0, 0.2) * edge(-outside)) * (1 - rim)
     return cv2.merge([*glasses.rgb, passed])

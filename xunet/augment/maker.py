@@ -34,6 +34,13 @@ class Maker:
     estimator: Estimator | None
     tolerance: float  # degrees between what was asked for and what the estimator reads
 
+    @property
+    def label(self) -> str:
+        """What the labels are worth."""
+        if self.estimator:
+            return "verified"
+        return "shortened" if any(self.targets.shorten) else "requested"
+
     @functools.cached_property
     def _order(self) -> Rows:
         usable = usable_rows(self.split, () if self.model.reader else self.model.controls)
@@ -49,7 +56,8 @@ class Maker:
             own[unread] = self.model.reader.read(sources.pixels)[unread]
         angles, found = self.targets.draw(np.radians(own), rng)
         asked = np.degrees(angles)
-        request: dict[str, Any] = {DIRECTIONS[i]: asked[:, i] for i in turned}
+        shown = self.targets.shown(own, asked)
+        request: dict[str, Any] = {DIRECTIONS[i]: shown[:, i] for i in turned}
         request |= {f"source_{DIRECTIONS[i]}": own[:, i] for i in np.flatnonzero(controlled)}
         request |= dataclasses.asdict(self.sampling) | {"seed": int(rng.integers(2**32))}
         pixels = self.model.redirect(sources.pixels, **request)

@@ -103,7 +103,7 @@ def _hopeless(tally: Tally) -> str:
 
 
 def _examples(maker: Maker, parts: list[Path]) -> Iterator[Example]:
-    split, label = maker.split, "verified" if maker.estimator else "requested"
+    split, label = maker.split, maker.label
     for chunk in map(read_arrays, parts):
         for i in np.flatnonzero(chunk["kept"]):
             row = chunk["rows"][i]

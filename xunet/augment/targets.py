@@ -1,5 +1,7 @@
 """The angles that new images are asked for."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from xunet import geometry
@@ -18,11 +20,21 @@ class Targets:
     """Draws the directions in `turn`, always within the trained range and the eye's reach."""
 
     def __init__(
-        self, card: Card, split: Split, turn: list[str], fill: bool, spans: dict[str, Angles]
+        self,
+        card: Card,
+        split: Split,
+        turn: list[str],
+        fill: bool,
+        spans: dict[str, Angles],
+        shorten: Sequence[float] = (0, 0, 0),
     ) -> None:
-        """They `fill` the range evenly, or else follow `split`. `spans` narrow it, in ±degrees."""
-        self.turned = [DIRECTIONS.index(name) for name in turn]
+        """They `fill` the range evenly, or else follow `split`. `spans` narrow it, in ±degrees.
+
+        `shorten` has the shares of the eye's turn up, down and sideways that are not shown.
+        """
+        self.turned, self.shorten = [DIRECTIONS.index(name) for name in turn], shorten
         bounds = np.array([card.ranges[name] for name in turn])
+        self.trained = np.moveaxis(np.radians(bounds), -1, 0)
         for name, span in spans.items():
             if name not in turn:
                 raise InputError(f"The {name} is not turned. Leave --{name}-range out.")
@@ -47,6 +59,15 @@ class Targets:
         chosen = offered[np.arange(count), (gaps**2).sum((2, 3)).argmin(1)]
         return rng.normal(chosen, self.bandwidth)[:, self.turned]
 
+    def shown(self, sources: Angles, labels: Angles) -> Angles:
+        """What the pictures with these `labels` are to show."""
+        up, down, sideways = self.shorten
+        turn = labels - sources
+        pitch, yaw = (turn[:, GAZE] - turn[:, HEAD]).T
+        shown = labels.copy()
+        shown[:, GAZE] -= np.stack([np.where(pitch > 0, up, down) * pitch, sideways * yaw], -1)
+        return shown
+
     def draw(self, sources: Angles, rng: np.random.Generator) -> tuple[Angles, Array]:
         """Angles [N, 2, 2] like those of the `sources`, and for which of them any were found."""
         angles, found = sources.astype(np.float64), np.zeros(len(sources), bool)
@@ -56,12 +77,19 @@ class Targets:
             proposed = self._proposals(sources[rows], rng)
             angles[rows[:, None], self.turned] = proposed.clip(self.low, self.high)
             gaze, head = angles[rows, GAZE], angles[rows, HEAD]
+            shown = self.shown(sources[rows], angles[rows])
             found[rows] = (
-                ((self.low - 1e-4 <= proposed) & (proposed <= self.high + 1e-4)).all((1, 2))
+                _within(proposed, self.low, self.high)
+                & _within(shown[:, self.turned], *self.trained)
                 & geometry.within_reach(gaze, head)
+                & geometry.within_reach(shown[:, GAZE], head)
                 & (geometry.angular_error(head, sources[rows, HEAD]) <= MOST_HEAD_TURN)
             )
         return angles, found
+
+
+def _within(angles: Angles, low: Angles, high: Angles) -> Array:
+    return ((low - 1e-4 <= angles) & (angles <= high + 1e-4)).all((1, 2))
 
 
 def _labels(split: Split, turn: list[str]) -> Angles:

@@ -13,6 +13,11 @@ from xunet.types import DIRECTIONS
 
 TOLERANCE = 6.0
 MOST_IMAGES = 100_000_000
+LABELS = {
+    "requested": "as requested, and not verified",
+    "verified": "verified by the estimator",
+    "shortened": "further out than the pictures show, as --shorten asks",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="PITCH,YAW",
             help="fill ± these degrees, instead of the whole trained range",
         )
+    add(
+        "--shorten",
+        type=flags.numbers,
+        metavar="UP,DOWN,SIDEWAYS",
+        help="draws each turn of the eye short of its label by these shares, such as 0.5,0.3,0.2",
+    )
     add("--estimator", type=Path, help="keeps only the images whose angles it confirms")
     add("--tolerance", type=float, metavar="DEGREES", help=f"its allowed error ({TOLERANCE:g})")
     flags.add_sampling_arguments(parser)
@@ -48,6 +59,10 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("Give one value of --w, and a --seed of 0 or more.")
     if args.tolerance is not None and not (args.estimator and args.tolerance > 0):
         raise InputError("--tolerance must be above 0, and needs --estimator.")
+    if args.shorten and not (len(args.shorten) == 3 and all(0 <= s < 1 for s in args.shorten)):
+        raise InputError("--shorten takes UP,DOWN,SIDEWAYS, each at least 0 and below 1.")
+    if args.shorten and args.estimator:
+        raise InputError("An estimator cannot verify what --shorten leaves undrawn. Give only one.")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -66,6 +81,8 @@ def run(args: argparse.Namespace) -> None:
     data, model = Dataset(args.data), registry.load(checkpoint)
     split, turn = data.split("train"), [args.turn] if args.turn else list(model.controls)
     model.require_control(turn[0])
+    if args.shorten and "gaze" not in turn:
+        raise InputError("The gaze is not turned. Leave --shorten out.")
     names, estimator = Names(args.checkpoint, str(args.estimator), str(args.data)), None
     if args.estimator:
         estimator = registry.load_estimator(args.estimator)
@@ -76,12 +93,14 @@ def run(args: argparse.Namespace) -> None:
     spans = {name: span for name in DIRECTIONS if (span := getattr(args, f"{name}_range"))}
     fill = args.targets == "range" if args.targets else bool(spans)
     sampling = model.sampling(w=args.w[0], **flags.sampling_options(args))
-    targets, tolerance = Targets(model.card, split, turn, fill, spans), args.tolerance or TOLERANCE
+    targets = Targets(model.card, split, turn, fill, spans, args.shorten or (0, 0, 0))
+    tolerance = args.tolerance or TOLERANCE
     setup = {
         "model": model.card.checksum,
         "data": data.fingerprint,
         "estimator": estimator and [estimator.card.checksum, tolerance],
         "targets": [turn, fill, list(spans.items())],
+        "shorten": args.shorten,
     }
     form = args.format or ("hdf5" if args.out.suffix.lower() in (".h5", ".hdf5") else "shards")
     print(f"Using {sampling}", flush=True)
@@ -89,5 +108,5 @@ def run(args: argparse.Namespace) -> None:
     tally = augment(maker, args.count, args.out, form, setup)
     if estimator:
         print(tally)
-    labels = "verified by the estimator" if estimator else "as requested, and not verified"
+    labels = LABELS[maker.label]
     print(f"Wrote {args.count} synthetic images to {args.out}. Their labels are {labels}.")

@@ -18,6 +18,7 @@ from xunet.estimator import Estimator
 from xunet.images import to_unit
 from xunet.losses import angular_losses
 from xunet.methods import jitter
+from xunet.methods.glasses import with_glasses
 from xunet.methods.method import Importer, Method, describe, frame_task, imported
 from xunet.modules import builder
 from xunet.perception.convert import Arrays
@@ -46,10 +47,19 @@ def build(config: ConfigDict, rngs: nnx.Rngs) -> VggEstimator | ResNetEstimator 
 
 
 def loss(
-    model: Any, frozen: Tree, frames: Frames, keys: Array, *, augment: bool, distort: bool = False
+    model: Any,
+    frozen: Tree,
+    frames: Frames,
+    keys: Array,
+    *,
+    augment: bool,
+    distort: bool = False,
+    glasses: float = 0.0,
 ) -> tuple[Array, dict[str, Array]]:
     """Gaze error plus head error, in degrees, over the labels that are known."""
     images, angles = to_unit(frames.pixels), frames.angles
+    if glasses:
+        images = with_glasses(images, randomness.fold(keys, 4), glasses)
     if distort:
         images = jitter.distort(images, randomness.fold(keys, 3))
     if augment:
@@ -76,7 +86,8 @@ def task(config: ConfigDict, data: Mixture) -> Task:
     model = build(config, nnx.Rngs(config.seed))
     if not isinstance(model, SmallEstimator) and config.model.imagenet:
         load_imagenet(model)
-    reading = functools.partial(loss, augment=config.train.augment, distort=config.train.distort)
+    variety = {name: config.train[name] for name in ("augment", "distort", "glasses")}
+    reading = functools.partial(loss, **variety)
     phase = Phase("estimator", nnx.Param, adam(config.train), reading)
     return frame_task(config, data, card, model, phase)
 
