@@ -60,7 +60,9 @@ VARIANTS = {
     "repeated header": TABLE.replace("img/b", TABLE.splitlines()[0] + "\nimg/b"),
     "headings": TABLE.replace("gaze_pitch", "Gaze Pitch (deg)").replace("file,", "FileName,"),
     "extra column": "".join(f"{i or 'headphones'},{r}\n" for i, r in enumerate(TABLE.splitlines())),
-    "a note of two lines": TABLE.replace("split\n", "split,n\n").replace("st\n", 'st,"a,\nb"\n'),
+    "a note of two lines": TABLE.replace("split\n", "split,n\n").replace(
+        "st\n", 'st,"a,\nb.png"\n'
+    ),
     "trailing separator": TABLE.replace("\n", ",\n"),
     "windows paths": TABLE.replace("img/", ".\\IMG\\").replace(".png", ".PNG"),
     "decomposed accents": TABLE.replace("é", "e\u0301").replace("ë", "e\u0308", 1),
@@ -147,8 +149,8 @@ def test_a_stray_quote_drops_no_rows(root, notes):
     "eyes", [("07L", "07R"), ("07_left", "07_Right"), ("07 left eye", "07 right eye")]
 )
 def test_two_eyes_are_one_person(eyes):
-    people = people_of([*eyes, "Paul", "Peter", "L", "R"])
-    assert list(people.values()) == ["07", "07", "Paul", "Peter", "L", "R"]
+    people = people_of([*eyes, "Pete", "Peter", "JL", "JR"])
+    assert list(people.values()) == ["07", "07", "Pete", "Peter", "JL", "JR"]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +161,12 @@ def test_a_person_stays_in_one_split(root, rows):
     one, same, other = read(root, "file,subject,Person\n" + "".join(lines))
     assert one.person == same.person != other.person
     assert one.split == same.split != other.split
+
+
+def test_a_person_in_two_splits_is_noted(root):
+    notes = []
+    read(root, "file,subject,split\nimg/a.png,aL,train\nimg/b.png,aR,test\n", notes.append)
+    assert "one person in two splits" in notes[0]
 
 
 def test_a_subject_is_one_person(root):

@@ -62,6 +62,12 @@ def test_an_export_is_the_run_and_names_no_path(command, trained, tmp_path):
     assert "already exists" in command("export", trained, "--out=export", fails=True)
 
 
+def test_a_run_with_a_bundled_name_is_the_one_exported(command, trained, tmp_path):
+    (tmp_path / "eyes").symlink_to(trained)
+    command("export", "eyes", "--out=export")
+    assert xunet.load("export").card == xunet.load(trained).card
+
+
 @pytest.mark.parametrize("damage", ["flip", "truncate", "reshape", "version", "card"])
 def test_a_damaged_export_is_refused(command, trained, tmp_path, damage):
     xunet.export(trained, tmp_path / "export")

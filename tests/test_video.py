@@ -165,11 +165,18 @@ def test_another_container_gets_every_frame_and_the_sound(tmp_path, suffix, code
     assert len(sound) > 10
 
 
-@pytest.mark.parametrize("codec, form", [("png", "rgba"), ("prores_ks", "yuva444p10le")])
-def test_what_alpha_hides_stays_hidden(tmp_path, codec, form):
+@pytest.mark.parametrize(
+    "name, codec, form",
+    [
+        ("a.mov", "png", "rgba"),
+        ("a.mov", "prores_ks", "yuva444p10le"),
+        ("a.mkv", "libvpx-vp9", "yuva420p"),
+    ],
+)
+def test_what_alpha_hides_stays_hidden(tmp_path, name, codec, form):
     layered = np.dstack([FRAME, np.full(FRAME.shape[:2], 255, np.uint8)])
     layered[44:] = 0
-    edit_file(editor(), film(tmp_path / "a.mov", codec, form, pixels=layered), tmp_path / "b.mp4")
+    edit_file(editor(), film(tmp_path / name, codec, form, pixels=layered), tmp_path / "b.mp4")
     frames = contents(tmp_path / "b.mp4")[0]
     assert [round(1000 * frame.time) for frame in frames] == TIMES
     assert min(frame.to_ndarray(format="rgb24")[48:].min() for frame in frames) > 245
@@ -190,6 +197,17 @@ def test_a_paced_gif_keeps_its_length_without_short_delays(durations):
     delays = [seconds for *_, seconds in gif.paced((FRAME, FRAME, x) for x in durations)]
     assert min(delays) >= gif.LEAST_SECONDS
     assert sum(delays) == pytest.approx(sum(durations), abs=gif.LEAST_SECONDS)
+
+
+@pytest.mark.parametrize("suffix", [".webm", ".avi"])
+def test_deep_colour_stays_true_in_other_containers(tmp_path, suffix):
+    pixels = FRAME.copy()
+    pixels[44:] = 200, 30, 30
+    source = film(tmp_path / "a.mkv", "ffv1", "gbrp12le", pixels=pixels)
+    edit_file(editor(), source, tmp_path / f"b{suffix}")
+    with av.open(tmp_path / f"b{suffix}") as file:
+        colour = next(file.decode(video=0)).to_ndarray(format="rgb24")[52:].mean((0, 1))
+    np.testing.assert_allclose(colour, (200, 30, 30), atol=4)
 
 
 def test_a_gif_is_a_video(tmp_path):

@@ -48,6 +48,8 @@ def read(
         split_of = split_by_subject(people.values())
         splits = {subject: split_of[person] for subject, person in people.items()}
         note(f"{name} gives no split, so its {len(split_of):,} people were assigned to the splits.")
+    elif len({(people[subject], splits[subject]) for subject in splits}) > len({*people.values()}):
+        note(f"{name} puts one person in two splits, so scores will not be on unseen people.")
     rows = list(zip(line_of, table.angles, table.known, table.subjects, table.origins, strict=True))
     if steady:
         rows.sort(key=lambda row: (row[3], *row[1][HEAD]))

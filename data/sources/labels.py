@@ -58,6 +58,7 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
         raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from error
     lines, files, subjects, splits, values, origins = [], [], [], [], [], []
     people: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for line, cells in _records(text, name, note):
         where = f"{name}, line {line}"
         for column in ("file", "subject"):
@@ -66,7 +67,8 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
         lines.append(line)
         files.append(cells["file"])
         subjects.append(_subject(cells["subject"], where))
-        person = _subject(cells.get("person", ""), where).casefold()
+        person = _subject(cells.get("person", ""), where)
+        person = spellings.setdefault(person.casefold(), person)
         if person and people.setdefault(subjects[-1], person) != person:
             raise InputError(
                 f"{where}: subject {subjects[-1]!r} is person {person!r} here, but "
@@ -110,7 +112,8 @@ def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[in
 
 def _holds_rows(cell: str, separator: str) -> bool:
     """Whether a stray quote has drawn further lines of the table into the cell."""
-    return separator in cell and any(suffix in cell.lower() for suffix in READ_SUFFIXES)
+    lines = [line for line in cell.lower().splitlines() if line.count(separator) > 1]
+    return any(suffix in line for line in lines for suffix in READ_SUFFIXES)
 
 
 def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:

@@ -5,7 +5,9 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-_SIDE = re.compile(r"(?<=.)[ _./-]?(l|r|left|right)([ _-]?eye)?$", re.IGNORECASE)
+_SIDE = re.compile(
+    r"(?<=.)(([ _./-]|(?<=\d))[lrLR]|(?<=[a-z])[LR]|[ _./-]?(?i:left|right))(?i:[ _-]?eye)?$"
+)
 
 
 def people_of(subjects: Iterable[str]) -> dict[str, str]:

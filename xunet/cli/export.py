@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The flags."""
-    parser.add_argument("workdir", help="the work directory of xunet train")
+    parser.add_argument("workdir", type=Path, help="the work directory of xunet train")
     parser.add_argument("--out", required=True, type=Path, help="a new folder")
 
 
@@ -14,5 +14,6 @@ def run(args: argparse.Namespace) -> None:
     """Exports the newest checkpoint."""
     import xunet
 
-    card = xunet.export(args.workdir, args.out)
+    # As a string, a bundled name would win over the user's own folder of that name.
+    card = xunet.export(args.workdir if args.workdir.exists() else str(args.workdir), args.out)
     print(f"Exported step {card.step} of {args.workdir} to {args.out}")

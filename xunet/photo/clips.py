@@ -22,6 +22,7 @@ SUFFIXES = (
     *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".flv", ".ogv", ".wmv"),
 )
 MAX_PIXELS = 20_000_000  # a frame
+_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # the default decoders drop a WebM's alpha
 # FFmpeg gets an open file, no protocol to open another with, and no demuxer for playlists.
 _ONLY_THIS_FILE = {
     "format_whitelist": "mov,matroska,avi,gif,mpeg,mpegts,flv,ogg,asf",
@@ -66,6 +67,11 @@ class Clip:
             raise InputError(
                 f"{path} has more than {MAX_PIXELS:,} pixels a frame. Shrink it first."
             )
+        self._decoder = self.stream.cctx
+        if self._decoder.name in _WITH_ALPHA and "alpha_mode" in map(
+            str.lower, self.stream.metadata
+        ):
+            self._decoder = av.Codec(_WITH_ALPHA[self._decoder.name], "r").create()
         self.rate = self.stream.guessed_rate or self.stream.average_rate or Fraction(25)
         self.matrix: list[int] | None = None
         """The display matrix. It is known once the first frame is read."""
@@ -127,7 +133,7 @@ class Clip:
     def _demuxed(self) -> Iterator[tuple[Any, list[Any]]]:
         with _blaming(self.path):
             for packet in self.container.demux():
-                yield packet, packet.decode() if packet.stream is self.stream else []
+                yield packet, self._decoder.decode(packet) if packet.stream is self.stream else []
 
     def _check_length(self) -> None:
         """A demuxer stops in silence where a file was cut short."""

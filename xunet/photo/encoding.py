@@ -38,10 +38,11 @@ def _planes(frame: av.VideoFrame) -> Iterator[Array]:
 
 
 def _pixel_format(frame: av.VideoFrame, codec: str) -> str:
-    name, deep = frame.format.name, frame.format.components[0].bits > 8
-    supported = name in [known.name for known in av.Codec(codec, "w").video_formats or ()]
-    if not (supported and re.fullmatch(r"yuvj?4(20|22|44)p(10le)?", name)):
-        name = (("yuv420p", "yuv420p10le"), ("bgr0", "yuv444p10le"))[codec == "ffv1"][deep]
+    name = frame.format.name
+    supported = [known.name for known in av.Codec(codec, "w").video_formats or ()]
+    if not (name in supported and re.fullmatch(r"yuvj?4(20|22|44)p(10le)?", name)):
+        plain, deep = ("bgr0", "gbrp10le") if codec == "ffv1" else ("yuv420p", "yuv420p10le")
+        name = deep if frame.format.components[0].bits > 8 and deep in supported else plain
     if codec == "libx264" and (frame.width % 2 or frame.height % 2):
         name = re.sub("42[02]", "444", name)
     return name
@@ -101,7 +102,7 @@ class Writer:
             if any(clip.orientation):
                 raise InputError("An AVI cannot keep this video's rotation. Write an .mp4.")
         context.colorspace, context.color_range = frame.colorspace, frame.color_range
-        if (frame.format.is_rgb or frame.format.has_palette) and context.pix_fmt != "bgr0":
+        if (frame.format.is_rgb or frame.format.has_palette) and not context.format.is_rgb:
             context.colorspace, context.color_range = _BT709, _LIMITED_RANGE
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
         if source.sample_aspect_ratio:
