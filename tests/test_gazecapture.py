@@ -33,7 +33,7 @@ def test_pixels_labels_and_splits_are_kept(save, monkeypatch):
     monkeypatch.setattr(hdf5, "BLOCK_BYTES", 2 * 128 * 128 * 3)
     people = {"00002": person(5), "00003": person(0), "00010": person(1), "00135": person(width=4)}
     source = gazecapture.read(save(people), note=pytest.fail)
-    frames, subjects, splits, _ = zip(*source.examples, strict=True)
+    frames, subjects, splits, *_ = zip(*source.examples, strict=True)
     assert source.total == 8
     assert subjects == ("00002",) * 5 + ("00010",) + ("00135",) * 2
     assert splits == ("train",) * 5 + ("test",) + ("val",) * 2
