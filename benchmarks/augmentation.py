@@ -22,7 +22,7 @@ from xunet.geometry import degrees_between
 from xunet.types import GAZE, HEAD, Example
 
 NARROW = (0, 5)  # degrees of pitch and yaw, either way
-RENDERED = (15, 22)  # a small network learns these better than the renderer's whole range
+RENDERED = (15, 22)  # a little beyond the range that is drawn
 SEEDS = range(3)
 TEACHER = ["--config=estimator_small", "--config.model.width=12", "--config.train.steps=1500"]
 TEACHER += ["--config.train.halve_every=500"]

@@ -39,8 +39,8 @@ def edit_file(editor: Editor, source: Path | str, out: Path | str, sweep: bool =
 
 def _edit_photo(editor: Editor, photo: Photo, out: Path, sweep: bool) -> None:
     if sweep:
-        before = _reduced(shown := photo.shown)
-        frames = ((before, _reduced(x), SWEEP_SECONDS) for x in editor.sweep(shown))
+        before = _reduced(photo.shown)
+        frames = ((before, _reduced(x), SWEEP_SECONDS) for x in editor.sweep(photo.shown))
         gif.write(out, frames, loop=0)
     elif editor.head is None:
         photo.edited(editor.edit(photo.pixels)).save(out, photo)
@@ -85,7 +85,7 @@ def _write_gif(editor: Editor, clip: Clip, out: Path) -> None:
         warnings.warn("A GIF has no sound; it is left out.", EditWarning, stacklevel=2)
     loop: int | None = 0
     stretch = float(clip.stream.sample_aspect_ratio or 1)  # a GIF's pixels are shown square
-    if clip.container.format.name == "gif":
+    if from_gif := clip.container.format.name == "gif":
         with images.opened(clip.path) as image:
             loop, stretch = image.info.get("loop"), 1
 
@@ -95,4 +95,4 @@ def _write_gif(editor: Editor, clip: Clip, out: Path) -> None:
 
     edits = _edited(editor, clip, clip.frames(lambda packet: None))
     timed = ((square(old), square(new), float(f.duration * f.time_base)) for f, old, new in edits)
-    gif.write(out, timed if clip.container.format.name == "gif" else gif.paced(timed), loop)
+    gif.write(out, timed if from_gif else gif.paced(timed), loop)

@@ -96,7 +96,7 @@ class Photo:
             return self.samples
         return self.shown if self.mode == "CMYK" else np.asarray(self._image().convert("RGB"))
 
-    @property
+    @functools.cached_property
     def shown(self) -> Pixels:
         """8-bit RGB over white, for an output without alpha, which would bare what that hides."""
         return np.asarray(images.as_rgb(self._image()))
