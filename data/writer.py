@@ -99,7 +99,7 @@ class _SplitLog:
 
     def add(self, example: Example) -> None:
         self._subjects.append(self._numbers.setdefault(example.subject, len(self._numbers)))
-        self._people.setdefault(example.subject, example.person or example.subject)
+        self._people.setdefault(example.subject, example.who)
         self._angles += example.frame.angles.tobytes()
         self._known += example.frame.known.tobytes()
         for values in (example.frame.pixels, *_extras(example).values()):

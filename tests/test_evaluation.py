@@ -42,7 +42,7 @@ BIAS = 0.05  # radians that the estimator adds to the gaze's pitch
 
 pytestmark = pytest.mark.filterwarnings("ignore:lpips_")
 TUNED = {"started_from": {"checksum": "teacher", "trained_on": {}}}
-TUNED_TWICE = {"started_from": {"checksum": "between", "trained_on": TUNED}}
+TUNED_TWICE = {"started_from": {"checksum": "between", "lineage": "run", "trained_on": TUNED}}
 
 
 def paint(angles, xp=jnp):
@@ -72,9 +72,10 @@ def make_estimator(gain=1.0, **fields):
     return Estimator(card, {"gain": np.float32(gain)}, read)
 
 
-def make_data(path, subjects=3, head_known=lambda row: True, person=""):
+def make_data(path, subjects=3, head_known=lambda row: True, person="", yaw=0.0):
     angles = np.random.default_rng(0).uniform(-0.3, 0.3, (6 * subjects, 2, 2))
     pixels = images.to_pixels(paint(angles, np))
+    angles[..., 1] += yaw
     examples = [
         Example(Frames(pixels[i], angles[i], np.array([True, head_known(i)])), f"p{i // 6}", "test")
         for i in range(len(angles))
@@ -146,6 +147,16 @@ def test_leakage_sees_the_coupling_and_not_the_noise(finished):
     assert exact["gaze_to_head"] == pytest.approx(0, abs=1e-3)
     assert 1 < coupled["gaze_to_head"] < 0.2 * 18 * 2**0.5
     assert coupled["head_to_gaze"] == pytest.approx(0, abs=1e-3)
+
+
+def test_leakage_is_the_same_beyond_a_profile(run, tmp_path):
+    model, estimator = run.defaults["model"], run.defaults["estimator"]
+    split = make_data(tmp_path, yaw=2.0).split("test")
+    scores = []
+    for faces in (run.defaults["data"].split("test"), split):
+        scorer = scoring.Scorer(model, estimator, faces, PROTOCOL, ["gaze", "head"])
+        scores.append(scorer.generated(0, scorer.real(0), model.sampling(w=2))["gaze_to_head"])
+    np.testing.assert_allclose(*scores, atol=0.01)
 
 
 def test_every_pair_counts_and_each_row_says_how_it_was_sampled(finished):
@@ -234,6 +245,7 @@ def test_a_damaged_file_is_named(run, begun, name):
     [
         ("supervised", {"supervised_by": ["judge"]}, {}),
         ("fine-tuned from", {"supervised_by": ["teacher"]}, {"trained_on": TUNED_TWICE}),
+        ("fine-tuned from", {"supervised_by": ["run"]}, {"trained_on": TUNED_TWICE}),
         ("model was made for eye crops", {"crop": "eye"}, {}),
         ("judge was made for eye crops", {}, {"crop": "eye"}),
         ("learnt from raw", {"equalised": True}, {}),

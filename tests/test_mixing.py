@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import xunet
+from xunet.card import Card
 from xunet.data import pairs, shards
 from xunet.data.mixture import Mixture
 from xunet.types import Example, Frames
@@ -67,7 +68,11 @@ def test_fine_tuning_starts_from_the_weights_and_records_them(trained, drawn, fo
     start, tuned = xunet.load(trained), xunet.load(tmp_path)
     for name, value in start.weights.items():
         np.testing.assert_allclose(tuned.weights[name], value, atol=1e-6)
-    assert tuned.card.trained_on["started_from"]["checksum"] == start.card.checksum
+    assert tuned.card.ancestors == [start.card.checksum, start.card.lineage]
+    card = Card.read(tmp_path)
+    del card.trained_on["started_from"]["lineage"]
+    card.write(tmp_path)
+    xunet.train_and_evaluate(config, tmp_path, [drawn, folders[0].path], start_from=trained)
     with pytest.raises(xunet.InputError, match="started_from"):
         xunet.train_and_evaluate(config, tmp_path, [drawn, folders[0].path])
 

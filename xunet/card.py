@@ -44,12 +44,12 @@ class Card:
 
     @property
     def ancestors(self) -> list[str]:
-        """The checksum of what it was fine-tuned from, of what that was, and so on."""
-        checksums, history = [], self.trained_on
+        """The checksum and lineage of what it was fine-tuned from, of what that was, and so on."""
+        names, history = [], self.trained_on
         while start := history.get("started_from"):
-            checksums.append(start["checksum"])
+            names += [start[key] for key in ("checksum", "lineage") if key in start]
             history = start["trained_on"]
-        return checksums
+        return names
 
     @property
     def kind_made(self) -> str:

@@ -61,3 +61,8 @@ class Example(NamedTuple):
     split: str
     origin: Origin | None = None
     person: str = ""  # where one person is several subjects, such as two eyes
+
+    @property
+    def who(self) -> str:
+        """The person, who is the subject unless another is named."""
+        return self.person or self.subject

@@ -59,5 +59,4 @@ class Aligner:
         crops = align.crops(pixels, face, self.crop, self.size)
         for crop, suffix in zip(crops, self._suffixes, strict=True):
             frame = Frames(crop, angles.astype(np.float32), known)
-            person = photo.person or photo.subject
-            yield photo._replace(frame=frame, subject=photo.subject + suffix, person=person)
+            yield photo._replace(frame=frame, subject=photo.subject + suffix, person=photo.who)

@@ -24,6 +24,7 @@ MAX_TITLE_LINES = 50
 SEPARATORS = ",;\t|"
 ANGLE_COLUMNS = tuple(f"{name}_{axis}" for name in DIRECTIONS for axis in ("pitch", "yaw"))
 COLUMNS = ("file", "subject", *ANGLE_COLUMNS, "split")
+KNOWN_COLUMNS = (*COLUMNS, "person")
 TRUTHS = {"true": True, "1": True, "false": False, "0": False, "": False}
 SPLIT_NAMES = {name: name for name in SPLITS} | {
     "training": "train",
@@ -91,13 +92,13 @@ def _column(heading: str) -> str:
     """`Gaze Pitch (deg)` and `gazePitch` are both `gaze_pitch`."""
     letters = re.sub(r"[\W_]", "", heading.casefold())
     letters = re.sub(r"(?<=pitch|..yaw)deg(rees)?$|(?<=^file)(name|path)$", "", letters)
-    names = (*COLUMNS, "person", *Origin._fields)
+    names = (*KNOWN_COLUMNS, *Origin._fields)
     return next((name for name in names if name.replace("_", "") == letters), heading)
 
 
 def _used(columns: Collection[str]) -> tuple[str, ...]:
     """An origin's names are common words, so they count only where all of them stand."""
-    return (*COLUMNS, "person", *Origin._fields * all(name in columns for name in Origin._fields))
+    return (*KNOWN_COLUMNS, *Origin._fields * all(name in columns for name in Origin._fields))
 
 
 def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[int, list[str]]]:

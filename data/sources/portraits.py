@@ -59,12 +59,14 @@ def read(
 
     def examples() -> Iterator[Example]:
         real = ((a, m, people[m], splits[people[m]]) for a, m in _avatars(archive, members, note))
-        made = ((a, f"drawn {n}", "", s) for a, n, s, _ in drawn.people(drawn_people, seed))
+        made = (
+            (a, f"drawn {n}", f"drawn {n}", s) for a, n, s, _ in drawn.people(drawn_people, seed)
+        )
         for number, (avatar, name, person, split) in enumerate(itertools.chain(real, made)):
             for setting in range(settings):
                 taken = _setting(avatar, [seed, number, setting], crop, relight)
                 for frame in itertools.islice(taken, frames):
-                    yield Example(frame, f"{name} {setting}", split, person=person or name)
+                    yield Example(frame, f"{name} {setting}", split, person=person)
 
     return Source(examples(), (len(members) + drawn_people) * settings * frames)
 

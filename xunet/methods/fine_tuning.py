@@ -31,7 +31,7 @@ def started_from(task: Task, start: Stored, name: str) -> Task:
                 f"{name} has config.{field} = {value}, but this config has {ours.get(field)}. "
                 "Fine-tune with the config that it was trained with."
             )
-    origin = {"checksum": old.checksum, "trained_on": old.trained_on}
+    origin = {"checksum": old.checksum, "lineage": old.lineage, "trained_on": old.trained_on}
     card = dataclasses.replace(
         new,
         trained_on=new.trained_on | {"started_from": origin},

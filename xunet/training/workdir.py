@@ -23,6 +23,7 @@ FREE_TO_CHANGE = (
     "config.train.sheet_",
     "config.sampling.",
     "sampling.",
+    "trained_on.started_from.lineage",  # follows from the checksum, and not every card has it
 )
 
 
