@@ -15,5 +15,6 @@ def get_config() -> ConfigDict:
     config.model.update(controls=("head",), pose="rays", channels=256)
     config.loss.update(gaze=0.0, head=0.0)
     config.train.update(batch_size=128, warmup_steps=10_000_000 // 128)
+    config.train.epochs = 40.0  # on ETH-XGaze, the thesis's 9 would end within the warm-up
     config.sampling.update(steps=256, w=3.0)
     return config

@@ -27,12 +27,13 @@ def _whole_numbers(least: int) -> Rule:
 
 POSITIVE: Rule = ("above 0", lambda value: value is None or 0 < value < math.inf)
 SHARE: Rule = ("at least 0 and below 1", lambda value: 0 <= value < 1)
+INT32: Rule = ("from 0 to 2147483647", lambda value: 0 <= value < 2**31)
 NOT_NEGATIVE: Rule = (
     "0 or more",
     lambda value: not isinstance(value, int | float) or 0 <= value < math.inf,
 )
 RULES: dict[str, Rule] = {
-    "seed": ("from 0 to 2147483647", lambda value: 0 <= value < 2**31),
+    **dict.fromkeys(("seed", "loss.late_from"), INT32),
     "data.image_size": ("8 or more", lambda value: value >= 8),
     "model.controls": (
         "gaze, head or both",

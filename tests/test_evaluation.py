@@ -244,8 +244,8 @@ def test_a_damaged_file_is_named(run, begun, name):
     ("message", "model", "estimator"),
     [
         ("supervised", {"supervised_by": ["judge"]}, {}),
-        ("fine-tuned from", {"supervised_by": ["teacher"]}, {"trained_on": TUNED_TWICE}),
-        ("fine-tuned from", {"supervised_by": ["run"]}, {"trained_on": TUNED_TWICE}),
+        ("fine-tuning", {"supervised_by": ["teacher"]}, {"trained_on": TUNED_TWICE}),
+        ("fine-tuning", {"supervised_by": ["run"]}, {"trained_on": TUNED_TWICE}),
         ("model was made for eye crops", {"crop": "eye"}, {}),
         ("judge was made for eye crops", {}, {"crop": "eye"}),
         ("learnt from raw", {"equalised": True}, {}),

@@ -68,7 +68,7 @@ def test_fine_tuning_starts_from_the_weights_and_records_them(trained, drawn, fo
     start, tuned = xunet.load(trained), xunet.load(tmp_path)
     for name, value in start.weights.items():
         np.testing.assert_allclose(tuned.weights[name], value, atol=1e-6)
-    assert tuned.card.ancestors == [start.card.checksum, start.card.lineage]
+    assert tuned.card.marks[2:] == [start.card.checksum, start.card.lineage]
     card = Card.read(tmp_path)
     del card.trained_on["started_from"]["lineage"]
     card.write(tmp_path)

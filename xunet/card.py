@@ -30,7 +30,7 @@ class Card:
     """The defaults for sampling; empty for an estimator."""
     trained_on: dict[str, Any]
     supervised_by: list[str]
-    """The `checksum` and the `lineage` of each estimator that took part in its training."""
+    """The `marks` of each estimator that took part in its training."""
     step: int = 0
     checksum: str = ""
     """Of the weights. This and `step` are set in an export and in a loaded model."""
@@ -43,9 +43,9 @@ class Card:
         return hashlib.sha256(json.dumps(origin, sort_keys=True).encode()).hexdigest()
 
     @property
-    def ancestors(self) -> list[str]:
-        """The checksum and lineage of what it was fine-tuned from, of what that was, and so on."""
-        names, history = [], self.trained_on
+    def marks(self) -> list[str]:
+        """The checksum and lineage of this, of what it was fine-tuned from, and so on."""
+        names, history = [self.checksum, self.lineage], self.trained_on
         while start := history.get("started_from"):
             names += [start[key] for key in ("checksum", "lineage") if key in start]
             history = start["trained_on"]

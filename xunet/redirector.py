@@ -218,8 +218,9 @@ class Redirector:
             code=self._code(pixels),
             cameras=self._cameras(cameras, len(pixels)),
         )
-        if together and sampling == ONE_PASS:
-            raise InputError("This model cannot draw on several images. Leave together out.")
+        if together and sampling.steps == 1:
+            more = "Give more steps, or leave" if self.card.sampling else "Leave"
+            raise InputError(f"One step cannot draw on several images. {more} together out.")
         views = devices.on_every_device(request) if together else None
         examples = (request, np.arange(len(pixels)) * (not same_noise))
         return devices.in_batches(

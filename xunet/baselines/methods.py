@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from flax import nnx
 from ml_collections import ConfigDict
@@ -42,14 +42,16 @@ def wrap(card: Card, model: Baseline, weights: Tree) -> Redirector:
     )
 
 
-def _task(config: ConfigDict, data: Mixture, make: Callable[[], Baseline]) -> Task:
-    """The critic moves first, and then the rest learns against it."""
+def _task(
+    config: ConfigDict, data: Mixture, make: Callable[[], Baseline], reads: Sequence[str] = ()
+) -> Task:
+    """The critic moves first, and the rest learns against it. `reads` is as in `Supervisors`."""
     compares = config.method.startswith("redirtrans") and config.loss.embedding
     if compares and config.train.batch_size < 2 * config.train.accumulate:
         raise InputError(
             "The embedding loss needs 2 examples a pass. Raise config.train.batch_size."
         )
-    supervisors, settings = Supervisors(config, data.first), config.optimiser.to_dict()
+    supervisors, settings = Supervisors(config, data.first, reads), config.optimiser.to_dict()
     objective, critic_rate = Objective(config, data.crop, supervisors), settings.pop("critic_rate")
     in_critic, frozen = nnx.PathContains("critic"), nnx.PathContains("inversion")
     rest = nnx.All(nnx.Param, nnx.Not((in_critic, frozen)))
@@ -82,7 +84,12 @@ def _gan_task(config: ConfigDict, data: Mixture) -> Task:
         )
     sizes = stored.card.config["model"] | {"checksum": stored.card.checksum}
     config = ConfigDict(config.to_dict() | {"inversion": sizes})
-    task = _task(config, data, lambda: ReDirTransGan(config, nnx.Rngs(config.seed), stored.built()))
+    task = _task(
+        config,
+        data,
+        lambda: ReDirTransGan(config, nnx.Rngs(config.seed), stored.built()),
+        DIRECTIONS,
+    )
     taught_by = [*task.card.supervised_by, *stored.card.supervised_by]
     return dataclasses.replace(task, card=dataclasses.replace(task.card, supervised_by=taught_by))
 

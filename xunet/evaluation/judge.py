@@ -20,15 +20,11 @@ def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names
     """Refuses what the cards alone rule out."""
     data.require_crop(model.crop, names.model)
     data.require_crop(estimator.crop, names.estimator)
-    if {estimator.checksum, estimator.lineage} & set(model.supervised_by):
+    if set(estimator.marks) & set(model.supervised_by):
         raise InputError(
-            f"{names.estimator} supervised the training of {names.model}, so it cannot judge it. "
-            "Train another estimator for evaluation, with another network or --config.seed."
-        )
-    if set(estimator.ancestors) & set(model.supervised_by):
-        raise InputError(
-            f"{names.estimator} was fine-tuned from an estimator that supervised {names.model}, "
-            "so it cannot judge it. Train one without --start-from."
+            f"{names.estimator} supervised the training of {names.model}, or is related by "
+            "fine-tuning to an estimator that did, so it cannot judge it. Train another for "
+            "evaluation, with another network or --config.seed, and without --start-from."
         )
     if model.kind_made in str(estimator.trained_on):
         raise InputError(

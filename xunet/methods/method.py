@@ -111,6 +111,7 @@ def frame_task(
         size, seed = config.train.batch_size, config.seed
         return data.stream(stream_frames, size, seed=seed, start_step=step, **config.data)
 
+    batches(0)  # refuses data that does not fit, before anything is written
     return Task(card, model, [phase], batches, sum(map(len, data.splits)), frozen)
 
 

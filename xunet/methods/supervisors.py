@@ -1,5 +1,6 @@
 """The frozen networks that a config's losses look through."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ from xunet.types import DIRECTIONS, Tree
 class Supervisors:
     """Only those whose loss has a weight. Called with `weights`, it builds them, by name."""
 
-    def __init__(self, config: ConfigDict, data: Dataset) -> None:
-        stored = {"estimator": found} if (found := _estimator(config, data)) else {}
+    def __init__(self, config: ConfigDict, data: Dataset, reads: Sequence[str] = ()) -> None:
+        """The estimator must have learnt the directions in `reads`, whatever their losses weigh."""
+        stored = {"estimator": found} if (found := _estimator(config, data, reads)) else {}
         for term, method in (("identity", outside.ARCFACE), ("shape", outside.DECA)):
             if config.loss.get(term):
                 if data.crop == "eye":
@@ -27,7 +29,7 @@ class Supervisors:
                 stored[method.name] = outside.require(method, config.frozen[method.name])
             elif config.frozen.get(method.name) and not _codes_with(config, method.name):
                 raise InputError(f"--{method.name} would go unused. Set config.loss.{term}.")
-        self.marks = [mark for s in stored.values() for mark in (s.card.checksum, s.card.lineage)]
+        self.marks = [mark for s in stored.values() for mark in s.card.marks]
         """What a card records of them."""
         networks: dict[str, nnx.Module] = {name: s.built() for name, s in stored.items()}
         if config.loss.get("lpips"):
@@ -43,7 +45,7 @@ def _codes_with(config: ConfigDict, name: str) -> bool:
     return name == outside.DECA.name and config.model.latent != "none"
 
 
-def _estimator(config: ConfigDict, data: Dataset) -> Stored | None:
+def _estimator(config: ConfigDict, data: Dataset, reads: Sequence[str]) -> Stored | None:
     """The frozen estimator of the gaze, head and feature losses, if the config has them."""
     terms = [name for name in (*DIRECTIONS, "features") if config.loss[name]]
     path = config.loss.estimator
@@ -59,6 +61,8 @@ def _estimator(config: ConfigDict, data: Dataset) -> Stored | None:
     supervisor = estimator.METHOD.restore(Path(path))
     card = supervisor.card
     supervisor.require_fit(config, data, path)
-    if unread := [name for name in DIRECTIONS if name in terms and name not in card.ranges]:
-        raise InputError(f"{path} never learnt the {unread[0]}. Set config.loss.{unread[0]}=0.")
+    for name in DIRECTIONS:
+        if name in (*terms, *reads) and name not in card.ranges:
+            remedy = "Name another estimator" if name in reads else f"Set config.loss.{name}=0"
+            raise InputError(f"{path} never learnt the {name}. {remedy}.")
     return supervisor

@@ -29,7 +29,7 @@ class BatchNorm(nnx.Module):
             mean = jax.lax.pmean(h.mean(axis=(0, 1, 2)), axis_name)
             var = jax.lax.pmean(jnp.square(h - mean).mean(axis=(0, 1, 2)), axis_name)
             count = h.size // h.shape[-1] * jax.lax.axis_size(axis_name)
-            for running, seen in (self.mean, mean), (self.var, var * (count / (count - 1))):
+            for running, seen in (self.mean, mean), (self.var, var * (count / max(count - 1, 1))):
                 running.set_value((1 - MOMENTUM) * running[...] + MOMENTUM * seen)
         return (h - mean) * (self.scale[...] * jax.lax.rsqrt(var + EPSILON)) + self.bias[...]
 

@@ -28,7 +28,10 @@ FREE_TO_CHANGE = (
 
 
 def _require_same_run(workdir: Path, card: Card) -> None:
-    found = differences(dataclasses.asdict(Card.read(workdir)), dataclasses.asdict(card))
+    old = Card.read(workdir)
+    if set(old.supervised_by) <= set(card.supervised_by):  # not every card has all the marks
+        old = dataclasses.replace(old, supervised_by=card.supervised_by)
+    found = differences(dataclasses.asdict(old), dataclasses.asdict(card))
     advice = "Name a new --workdir, or repeat the command that began it."
     if "trained_on.fingerprint" in found:
         raise InputError(f"{workdir} holds a run on other data. {advice}")

@@ -20,6 +20,7 @@ from xunet.types import HEAD, Angles, Array, Images, Pairs, Tree
 
 EYE_CENTRES = (-32.6, 32.6), (-30.0, -30.0)  # x and y in the head's frame, mm
 EYE_PATCH = 0.1, 0.06  # half the width and height of the weighted patch, in image widths
+COSTS = "fade", "blend", "late_blend", "late_erasure"  # weighed against a pixel loss of 1
 
 
 def eye_weights(head: Angles, size: int, weight: float) -> Array:
@@ -85,7 +86,8 @@ def loss(
     denoising = jnp.mean(weights * _distance(error, config.loss.norm))
 
     total = denoising
-    if terms := _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop):
+    terms = _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop)
+    if terms or any(config.loss[name] for name in COSTS):
         others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
         total = normalised(denoising) + sum(others)
     late = step >= config.loss.late_from
