@@ -35,6 +35,13 @@ ROWS = {
     "with ordinary augmentation": ["--data=narrow"],
     "with that and drawn glasses": ["--data=narrow", GLASSES],
     "with those and ours": ["--data=narrow", "--data=new", "--mix=1,7", GLASSES],
+    "with rendered eyes in place of ours": [
+        "--data=narrow",
+        "--data=rendered",
+        "--mix=1,7",
+        GLASSES,
+    ],
+    "the whole real range": ["--data=whole", GLASSES],
 }
 
 

@@ -14,5 +14,5 @@ def get_config() -> ConfigDict:
     config.model.update(rigid=True, reader=0)
     config.diffusion.update(shift=-8.0, unconditional=0.01)
     config.loss.update(gaze=0.0, blend=0.1, fade=2.0, late_erasure=1.0, late_from=3_000)
-    config.train.update(steps=5_000, learning_rate=2e-3, halve_every=1_700)
+    config.train.update(steps=7_000, learning_rate=2e-3, halve_every=1_700)
     return config

@@ -57,3 +57,4 @@ class Avatar:
     background: Pixels  # [128, 128, 3], fixed to the camera; not a map
     lamps: tuple[Lamp, ...]
     glasses: Array | None = None  # float32 [N, N, 4]: the light they add, and the share they pass
+    facing: tuple[float, float] = (0.0, 0.0)  # the head's own angles in the texture, radians

@@ -25,6 +25,7 @@ FRONTAL_CAMERA = np.array([0, 0, -DISTANCE], np.float32)
 LID_SHADOW = (0.5, 0.42, 0.4)
 UPPER_LID_LIGHT, LOWER_LID_LIGHT, WHITE_LIGHT = -1.2, 1.6, 0.35
 """Changes of log brightness, by the sine of a turn upwards or, for the white, away from it."""
+MOST_TILT = 0.25  # that sine levels off here, or a lowered lid would shine like metal
 GLINT = (1.0, 1.0, 1.0)
 
 
@@ -82,7 +83,8 @@ def _light(
     lids = UPPER_LID_LIGHT * bell(canvas.y - upper + 3, 3.5)
     lids = lids + LOWER_LID_LIGHT * bell(canvas.y - lower - 0.5, 4)
     white = WHITE_LIGHT * opening * np.tanh((canvas.x - eye.pupil[0]) / 5)
-    gain = np.exp(-axis[1] * bell(canvas.x - eye.pupil[0], 10) * lids - axis[0] * white)
+    tilt = MOST_TILT * np.tanh(axis[1] / MOST_TILT)
+    gain = np.exp(-tilt * bell(canvas.x - eye.pupil[0], 10) * lids - axis[0] * white)
     canvas.rgb[:] = (canvas.rgb * gain).clip(0, 1)
 
 

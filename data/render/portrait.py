@@ -39,6 +39,7 @@ def avatar_of(pixels: Pixels, found: face.Face) -> Avatar:
         eyes=eyes,
         background=np.zeros((FACE_SIZE, FACE_SIZE, 3), np.uint8),
         lamps=(),
+        facing=tuple(align.head_angles(found).tolist()),
     )
 
 

@@ -37,6 +37,9 @@ def inside(root: Path, member: str, name: str) -> Path:
 class Archive(abc.ABC):
     """A tree of files. A member is a file's name as it is stored."""
 
+    links: tuple[Path, ...] = ()
+    """The links to folders, which are not followed."""
+
     def __init__(self, path: Path, members: Iterable[str]) -> None:
         self.path = path
         self._members: dict[str, list[str]] = {}
@@ -91,7 +94,7 @@ class Archive(abc.ABC):
 
     def _refuse_links(self, member: str, where: str) -> None:
         for folder in Path(member).parents[:-1]:
-            if (self.path / folder).is_symlink():
+            if self.path / folder in self.links:
                 raise InputError(
                     f"{where}: {self.path / folder} is a link to a folder, which is not followed. "
                     "Put the table beside the real folder, and give the paths from there."
@@ -124,8 +127,9 @@ class Directory(Archive):
         super().__init__(path, self._walk())
 
     def _walk(self) -> Iterator[str]:
-        for folder, _, names in os.walk(self._root):
+        for folder, folders, names in os.walk(self._root):
             prefix = Path(folder).relative_to(self._root)
+            self.links += tuple(filter(Path.is_symlink, (self.path / prefix / f for f in folders)))
             yield from (str(prefix / name) for name in names)
 
     def _size(self, member: str) -> int:

@@ -21,6 +21,7 @@ from xunet.data.sources.source import Note, Source
 from xunet.data.sources.splitting import split_by_subject
 from xunet.errors import InputError
 from xunet.faces import align
+from xunet.faces.face import Face
 from xunet.faces.landmarks import Finder
 from xunet.geometry import FACE_SIZE
 from xunet.types import CROP_SIZES, Angles, Array, Example, Frames, Pixels
@@ -51,14 +52,17 @@ def read(
         raise InputError("--relight works on face crops. Leave it or --crop=eye out.")
     archive = open_archive(path)
     members = archive.ending_in(images.READ_SUFFIXES)
-    if not members:
+    if not members and not archive.links:
         raise InputError(f"{path} holds no pictures. Name a folder or a zip of frontal portraits.")
-    several_folders = len({posixpath.dirname(member) for member in members}) > 1
-    people = {m: (several_folders and posixpath.dirname(m)) or m for m in members}
-    splits = split_by_subject(people.values())
+    faces = _usable(archive, members, note)
+    people = _people(members, note)
+    splits = split_by_subject(people[member] for member in faces)
 
     def examples() -> Iterator[Example]:
-        real = ((a, m, people[m], splits[people[m]]) for a, m in _avatars(archive, members, note))
+        real = (
+            (avatar_of(archive.picture(m), face), m, people[m], splits[people[m]])
+            for m, face in faces.items()
+        )
         made = (
             (a, f"drawn {n}", f"drawn {n}", s) for a, n, s, _ in drawn.people(drawn_people, seed)
         )
@@ -68,7 +72,7 @@ def read(
                 for frame in itertools.islice(taken, frames):
                     yield Example(frame, f"{name} {setting}", split, person=person)
 
-    return Source(examples(), (len(members) + drawn_people) * settings * frames)
+    return Source(examples(), (len(faces) + drawn_people) * settings * frames)
 
 
 def _setting(avatar: Avatar, seed: list[int], crop: str, relight: bool) -> Iterator[Frames]:
@@ -80,22 +84,32 @@ def _setting(avatar: Avatar, seed: list[int], crop: str, relight: bool) -> Itera
     yield from (_face_frames if crop == "face" else _eye_frames)(vary(avatar, rng), rng)
 
 
-def _avatars(archive: Archive, members: list[str], note: Note) -> Iterator[tuple[Avatar, str]]:
-    finder, left_out = Finder(), []
+def _people(members: list[str], note: Note) -> dict[str, str]:
+    """Who each portrait shows: its outermost folder that does not hold them all, or else itself."""
+    root = len(Path(posixpath.commonpath(members)).parts)
+    people = {member: "/".join(Path(member).parts[: root + 1]) for member in members}
+    if deep := [member for member in members if len(Path(member).parts) > root + 2]:
+        note(f"All portraits under {people[deep[0]]} count as one person, whatever their folder.")
+    return people
+
+
+def _usable(archive: Archive, members: list[str], note: Note) -> dict[str, Face]:
+    """The face in each member that can be used."""
+    finder, faces = Finder(), {}
+    left_out = [f"{link} is a link to a folder, which is not followed." for link in archive.links]
     for member in members:
         try:
-            avatar = _avatar(finder, archive.picture(member), archive.name(member))
+            faces[member] = _face(finder, archive.picture(member), archive.name(member))
         except InputError as error:
-            left_out.append(error)
-        else:
-            yield avatar, member
-    if len(left_out) == len(members):
+            left_out.append(str(error))
+    if not faces:
         raise InputError(f"No portrait in {archive.path} can be used. {left_out[0]}")
     for reason in left_out:
         note(f"Left out: {reason}")
+    return faces
 
 
-def _avatar(finder: Finder, pixels: Pixels, name: str) -> Avatar:
+def _face(finder: Finder, pixels: Pixels, name: str) -> Face:
     faces = finder.find(pixels)
     if len(faces) != 1:
         raise InputError(f"{name} shows {len(faces)} faces, not one.")
@@ -106,7 +120,7 @@ def _avatar(finder: Finder, pixels: Pixels, name: str) -> Avatar:
         raise InputError(f"{name} shows eyes under {LEAST_EYE_WIDTH} px wide.")
     if min(eye.openness for eye in face.eyes) < LEAST_OPENNESS:
         raise InputError(f"{name} shows eyes that are nearly shut.")
-    return avatar_of(pixels, face)
+    return face
 
 
 def _misaligned(
@@ -117,8 +131,13 @@ def _misaligned(
     return align.frame(rng.normal(centre, error * width), tilt, width * np.exp(scale), size)
 
 
-def _frame(shot: Shot, camera: Camera, gaze: Angles) -> Frames:
-    return Frames(camera(shot(gaze)), np.array([gaze, shot.head], np.float32), np.ones(2, bool))
+def _frame(avatar: Avatar, shot: Shot, camera: Camera, gaze: Angles) -> Frames:
+    """The shot turns a head that may be turned already. The eyes are drawn anew, as `gaze` says."""
+    facing = geometry.head_rotation(np.array(shot.head)) @ geometry.direction(
+        np.array(avatar.facing)
+    )
+    angles = np.array([gaze, geometry.angles_of(facing)], np.float32)
+    return Frames(camera(shot(gaze)), angles, np.ones(2, bool))
 
 
 def _face_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
@@ -126,7 +145,7 @@ def _face_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
     frame = _misaligned(rng, np.full(2, (FACE_SIZE - 1) / 2), FACE_SIZE, FACE_SIZE, 0.012)
     while True:
         gaze, head = drawn.random_pose(rng)
-        yield _frame(Shot(avatar, head, frame), camera, gaze)
+        yield _frame(avatar, Shot(avatar, head, frame), camera, gaze)
 
 
 def _eye_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
@@ -141,4 +160,4 @@ def _eye_frames(avatar: Avatar, rng: np.random.Generator) -> Iterator[Frames]:
     shot = Shot(dataclasses.replace(avatar, eyes=(eye,)), head, frame, EYE_SIZE)
     camera = Camera(rng, EYE_SIZE)
     while True:
-        yield _frame(shot, camera, drawn.random_gaze(rng, head))
+        yield _frame(avatar, shot, camera, drawn.random_gaze(rng, head))
