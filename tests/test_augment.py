@@ -74,6 +74,14 @@ def test_the_images_show_their_labels_and_say_where_they_came_from(augment, data
     assert "already exists" in augment("--count=70", "--out=new", fails=True)
 
 
+def test_sources_beyond_the_trained_range_are_skipped_aloud(augment, data):
+    model = make_model(ranges={"gaze": [[-20, 20], [0, 20]]})
+    assert "Skipped" in augment("--count=40", "--out=new", model=model)
+    yaws = np.degrees(everything(data).angles[:, 0, 1])
+    used = {int(row[0].split("/")[1]) for row in origins("new")}
+    assert used == set(np.flatnonzero(yaws >= -5)) != set(range(len(yaws)))
+
+
 def test_a_shortened_turn_of_the_eye_keeps_its_label(augment, data):
     augment("--count=40", "--out=whole")
     augment("--count=40", "--out=short", "--shorten=0.75,0.5,0.25")

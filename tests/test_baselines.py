@@ -18,6 +18,7 @@ from xunet.baselines.gan.redirtrans import HIDDEN, ReDirTransGan
 from xunet.baselines.objective import label_error
 from xunet.baselines.redirtrans import Projection, ReDirTrans, Translator
 from xunet.baselines.vecgan import VecGan
+from xunet.card import Card
 from xunet.data.mixture import Mixture
 from xunet.data.shards import Dataset
 from xunet.devices import AXIS
@@ -140,6 +141,17 @@ def pair(drawn, tmp_path):
     config = changed("inversion_demo", **RUN)
     config.model.update(PAIR)
     return random_export(tmp_path / "pair", describe(config, Mixture([Dataset(drawn)]), ()))
+
+
+@pytest.mark.usefixtures("pair")
+def test_the_gan_refuses_a_teacher_without_the_head(drawn, teacher, tmp_path):
+    card = Card.read(teacher)
+    del card.ranges["head"]
+    random_export(tmp_path / "teacher", card)
+    config = changed("redirtrans_gan_demo", loss__estimator=tmp_path / "teacher", **RUN)
+    config.loss.head, config.frozen.inversion = 0.0, str(tmp_path / "pair")
+    with pytest.raises(xunet.InputError, match="never learnt the head"):
+        xunet.train_and_evaluate(config, tmp_path / "run", drawn)
 
 
 @pytest.mark.slow

@@ -145,16 +145,29 @@ def test_a_stray_quote_drops_no_rows(root, notes):
         read(root, table)
 
 
+def test_ditto_marks_beside_the_file_drop_no_rows(root):
+    with pytest.raises(InputError, match="line 2 opens a quote"):
+        read(root, 'file,note,subject,gaze_pitch,gaze_yaw\nimg/a.png,",x,1,9\nimg/b.png,",x,5,9\n')
+
+
 @pytest.mark.parametrize(
-    "eyes", [("07L", "07R"), ("07_left", "07_Right"), ("07 left eye", "07 right eye")]
+    "eyes",
+    [
+        ("{}L", "{}R"),
+        ("{}_left", "{}_Right"),
+        ("{} left eye", "{} right eye"),
+        ("{} (left)", "{} (right)"),
+    ],
 )
-def test_two_eyes_are_one_person(eyes):
-    people = people_of([*eyes, "Pete", "Peter", "JL", "JR"])
-    assert list(people.values()) == ["07", "07", "Pete", "Peter", "JL", "JR"]
+@pytest.mark.parametrize("name", ["07", "a", "AB", "André", "Анна"])
+def test_two_eyes_are_one_person(eyes, name):
+    people = people_of([*(eye.format(name) for eye in eyes), "Pete", "Peter", "JL", "JR"], {})
+    assert list(people.values()) == [name, name, "Pete", "Peter", "JL", "JR"]
 
 
 @pytest.mark.parametrize(
-    "rows", [("aL,", "aR,", "b,"), ("monday,Ann", "tuesday,ann", "friday,Ben")]
+    "rows",
+    [("aL,", "aR,", "b,"), ("aL,Ann", "aR,", "b,"), ("monday,Ann", "tuesday,ann", "friday,Ben")],
 )
 def test_a_person_stays_in_one_split(root, rows):
     lines = map("img/{}.png,{}\n".format, "abé", rows, strict=True)

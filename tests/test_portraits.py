@@ -53,6 +53,29 @@ def test_each_portrait_gives_labelled_settings_in_its_persons_split(
     assert (np.ptp(heads, axis=1) == 0).all() == (crop == "eye")
 
 
+def test_the_heads_own_turn_is_in_its_labels(album, command, tmp_path, monkeypatch):
+    heads = []
+    for out, own in enumerate(np.radians([(0, 0), (12, -8)])):
+        monkeypatch.setattr(align, "head_angles", lambda face, own=own: own)
+        command("prepare", "portraits", "album", "--settings=1", f"--out={out}")
+        heads.append(np.degrees(Dataset(tmp_path / str(out)).split("train").angles[:, 1]))
+    np.testing.assert_allclose(heads[1] - heads[0], np.tile((12, -8), (12, 1)), atol=1.5)
+
+
+def test_a_persons_subfolders_share_a_split_and_what_is_left_out_takes_none(
+    album, command, tmp_path
+):
+    for name in ("ann/later/1.png", "bo/later/1.png"):
+        images.write(tmp_path / "album" / name, drawn((300, 300), toy()))
+    for number in range(20):
+        images.write(tmp_path / f"album/wall {number}.png", drawn((300, 300)))
+    (tmp_path / "album/cy").symlink_to(tmp_path / "album/ann")
+    output = command("prepare", "portraits", "album", "--settings=1", "--out=a")
+    assert "cy is a link" in output and "under ann count as one" in output
+    splits = Dataset(tmp_path / "a").splits
+    assert {name: len(split) for name, split in splits.items()} == {"train": 18, "test": 18}
+
+
 def test_relighting_changes_the_background_within_a_subject(album, command, tmp_path):
     spreads = []
     for out, *flags in (["same"], ["relit", "--relight"]):

@@ -54,6 +54,11 @@ def test_an_unseen_face_turns_as_asked_without_source_angles(face, name, w):
     assert (errors.diagonal() < copying / 2).all()
 
 
+def test_one_step_cannot_draw_on_several_images(face):
+    with pytest.raises(xunet.InputError, match="more steps"):
+        face.redirect(example_face()[None], steps=1, together=True)
+
+
 def test_w_seed_steps_and_angles_change_the_picture_without_recompiling(face):
     source, usual = example_face()[None], {"gaze": (5, 10), "w": 0, "steps": 2, "seed": 0}
     first = face.redirect(source, **usual)

@@ -109,6 +109,29 @@ def test_erasing_the_source_costs_from_the_late_step_on(drawn):
     assert 0.02 < late_cost(drawn, random=True, loss__late_blend=0, loss__late_erasure=1) < 1
 
 
+def test_the_costs_weigh_against_a_pixel_loss_of_one_without_an_estimator(drawn):
+    terms = ("gaze", "head", "features", "slack", *objective.COSTS)
+    config = tiny("gazecapture", **{f"loss__{name}": 0 for name in terms} | {"loss__fade": 1e-9})
+    task = training.task(config, Mixture([Dataset(drawn)]))
+    batch = next(task.batches(0))
+    keys = jax.random.split(jax.random.key(0), config.train.batch_size)
+    loss = jax.vmap(
+        lambda step: task.phases[0].loss(task.model, {}, batch, keys, step=step), axis_name=AXIS
+    )
+    total, raw = jax.jit(loss)(np.zeros(1, int))
+    assert raw["loss"].item() < 0.9 < total.item() == pytest.approx(1, abs=0.01)
+
+
+def test_a_card_names_what_its_teacher_was_fine_tuned_from(drawn, tmp_path):
+    data, small = Mixture([Dataset(drawn)]), configs.load("estimator_small")
+    small.data.update(image_size=16, equalise=True)
+    card = describe(small, data, DIRECTIONS)
+    card.trained_on["started_from"] = {"checksum": "parent", "trained_on": {}}
+    random_export(tmp_path / "teacher", card)
+    task = training.task(tiny("thesis", loss__estimator=tmp_path / "teacher"), data)
+    assert "parent" in task.card.supervised_by
+
+
 def toy(task, loss):
     """One weight, which starts at zero, and batches of the numbers 0 to 7."""
     model = nnx.Linear(1, 1, use_bias=False, kernel_init=nnx.initializers.zeros, rngs=nnx.Rngs(0))

@@ -66,6 +66,7 @@ def test_a_run_with_a_bundled_name_is_the_one_exported(command, trained, tmp_pat
     (tmp_path / "eyes").symlink_to(trained)
     command("export", "eyes", "--out=export")
     assert xunet.load("export").card == xunet.load(trained).card
+    assert "does not exist" in command("export", "./face", "--out=other", fails=True)
 
 
 @pytest.mark.parametrize("damage", ["flip", "truncate", "reshape", "version", "card"])
@@ -121,6 +122,7 @@ def test_another_run_cannot_take_a_work_directory(trained, drawn, tmp_path):
         ("--config.data.image_size=256", "128 px"),
         ("--config.data.image_size=18", "multiple of 4"),
         ("--config.model.controls=eyes", "config.model.controls"),
+        ("--config.loss.late_from=10000000000", "config.loss.late_from"),
         ("--config.model.groups=3", "config.model.groups"),
         ("--config.sampling.sampler=euler", "euler"),
         ("--config.loss.gaze=0.5", "--estimator"),
@@ -147,6 +149,12 @@ def test_a_config_that_lacks_a_section_is_refused(tmp_path):
     del config["train"]
     with pytest.raises(xunet.InputError, match=r"config\.train\.\w+ is missing"):
         xunet.train_and_evaluate(config, tmp_path)
+
+
+def test_an_estimator_larger_than_its_data_writes_nothing(command, drawn, tmp_path):
+    flags = "--config=estimator_small", "--config.data.image_size=256", f"--data={drawn}"
+    assert "128 px" in command("train", *flags, "--workdir=run", fails=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_estimator_learns_the_head_pose(drawn, tmp_path):

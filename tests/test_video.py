@@ -99,7 +99,9 @@ def test_a_chosen_face_that_jumps_is_followed_with_a_warning():
         assert tracked([FACE], [toy_face((200, 24), 20)]) == [[48], [200]]
 
 
-def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=FRAME, aspect=1):
+def film(
+    path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=FRAME, aspect=1, trc=2
+):
     """Frames at uneven times, with a tone."""
     pixels = np.ascontiguousarray(np.rot90(pixels, -rotation // 90))
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
@@ -109,6 +111,7 @@ def film(path, codec="libx264", form="yuv420p", rotation=0, sound="aac", pixels=
         video.cctx.height, video.cctx.width, video.cctx.pix_fmt = *pixels.shape[:2], form
         video.cctx.time_base = Fraction(1, 1000)
         video.cctx.sample_aspect_ratio = Fraction(aspect)
+        video.cctx.color_trc = trc
         video.set_display_rotation(rotation)
         for time in TIMES:
             frame = av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
@@ -180,6 +183,13 @@ def test_what_alpha_hides_stays_hidden(tmp_path, name, codec, form):
     frames = contents(tmp_path / "b.mp4")[0]
     assert [round(1000 * frame.time) for frame in frames] == TIMES
     assert min(frame.to_ndarray(format="rgb24")[48:].min() for frame in frames) > 245
+
+
+def test_alpha_does_not_cost_the_colour_tags(tmp_path):
+    hybrid_log_gamma = 18
+    source = film(tmp_path / "a.mkv", "libvpx-vp9", "yuva420p", trc=hybrid_log_gamma)
+    edit_file(editor(), source, tmp_path / "b.mp4")
+    assert contents(tmp_path / "b.mp4")[0][0].color_trc == hybrid_log_gamma
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def parse(content: bytes, name: str, units: str | None, note: Note) -> Labels:
     angles, known = _angles(np.array(values), lines, name, units)
     split_of = _splits(subjects, splits, lines, name)
     return Labels(
-        lines, files, subjects, people_of(subjects) | people, split_of, angles, known, origins
+        lines, files, subjects, people_of(subjects, people), split_of, angles, known, origins
     )
 
 
@@ -113,8 +113,7 @@ def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[in
 
 def _holds_rows(cell: str, separator: str) -> bool:
     """Whether a stray quote has drawn further lines of the table into the cell."""
-    lines = [line for line in cell.lower().splitlines() if line.count(separator) > 1]
-    return any(suffix in line for line in lines for suffix in READ_SUFFIXES)
+    return cell.count(separator) > 1 and any(suffix in cell.lower() for suffix in READ_SUFFIXES)
 
 
 def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:

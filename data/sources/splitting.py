@@ -3,18 +3,26 @@
 import collections
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _SIDE = re.compile(
-    r"(?<=.)(([ _./-]|(?<=\d))[lrLR]|(?<=[a-z])[LR]|[ _./-]?(?i:left|right))(?i:[ _-]?eye)?$"
+    r"(?<=.)(?:(?:[ _./(-]+|(?<=\d))[lrLR]|(?<=..)[LR]|(?<=[^\W_A-Z])[LR]|[ _./(-]*(?i:left|right))"
+    r"(?i:[ _-]?eye)?\)?$"
 )
 
 
-def people_of(subjects: Iterable[str]) -> dict[str, str]:
-    """Subjects that differ only in a last L or R, or left or right, are one person's eyes."""
+def people_of(subjects: Iterable[str], named: Mapping[str, str]) -> dict[str, str]:
+    """Subjects that differ only in a last L or R, or left or right, are one person's eyes.
+
+    `named` has the person of some subjects, and so of their other eye.
+    """
     stems = {subject: _SIDE.sub("", subject) for subject in subjects}
     counts = collections.Counter(stems.values())
-    return {subject: stem if counts[stem] > 1 else subject for subject, stem in stems.items()}
+    of_stem = {stems[subject]: person for subject, person in named.items()}
+    return {
+        subject: named.get(subject) or of_stem.get(stem, stem if counts[stem] > 1 else subject)
+        for subject, stem in stems.items()
+    }
 
 
 def split_by_subject(subjects: Iterable[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from xunet.data.pairs import load, usable_rows
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
 from xunet.geometry import degrees_between
-from xunet.redirector import Redirector
+from xunet.redirector import DOUBT, Redirector
 from xunet.request import Sampling
 from xunet.types import DIRECTIONS, Array
 
@@ -55,6 +55,9 @@ class Maker:
         if self.model.reader and (unread := controlled & ~sources.known).any():
             own[unread] = self.model.reader.read(sources.pixels)[unread]
         angles, found = self.targets.draw(np.radians(own), rng)
+        for name, span in self.model.card.ranges.items():
+            start, (low, high) = own[:, DIRECTIONS.index(name)], np.transpose(span)
+            found &= ((low - DOUBT <= start) & (start <= high + DOUBT)).all(1)
         asked = np.degrees(angles)
         shown = self.targets.shown(own, asked)
         request: dict[str, Any] = {DIRECTIONS[i]: shown[:, i] for i in turned}

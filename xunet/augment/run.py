@@ -26,12 +26,14 @@ class Tally:
     """How many images were made and rejected, by the angle asked for."""
 
     def __init__(self, turned: list[int]) -> None:
-        self.turned, self.kept = turned, 0
+        self.turned, self.kept, self.tried, self.skipped = turned, 0, 0, 0
         self.made: collections.Counter[tuple[int, int]] = collections.Counter()
         self.rejected: collections.Counter[tuple[int, int]] = collections.Counter()
 
     def add(self, chunk: Chunk) -> None:
         self.kept += int(chunk["kept"].sum())
+        self.tried += CHUNK
+        self.skipped += CHUNK - len(chunk["kept"])
         sizes = degrees_between(np.degrees(chunk["angles"]), np.zeros(2))
         for index in self.turned:
             bins = [(index, BIN * int(size // BIN)) for size in sizes[:, index]]
@@ -81,7 +83,7 @@ def _make(maker: Maker, count: int, work: Path) -> tuple[list[Path], Tally]:
     tally = Tally(maker.targets.turned)
     with tqdm(desc="Augmenting", total=count, unit=" images", disable=None) as bar:
         while tally.kept < count:
-            if len(parts) >= TRIAL and tally.kept < LEAST_KEPT * CHUNK * len(parts):
+            if len(parts) >= TRIAL and tally.kept < LEAST_KEPT * tally.tried:
                 for part in parts:
                     part.unlink()
                 raise InputError(_hopeless(tally))
@@ -97,7 +99,7 @@ def _hopeless(tally: Tally) -> str:
     if tally.rejected.total() > tally.made.total() / 2:
         return "The estimator rejects nearly every image. Raise --tolerance, or narrow the range."
     return (
-        "Hardly any target lies within both the trained range and the eye's reach. "
+        "Hardly any source and target lie within both the trained range and the eye's reach. "
         "Widen the range, or use data whose heads are turned less."
     )
 

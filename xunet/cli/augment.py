@@ -106,6 +106,11 @@ def run(args: argparse.Namespace) -> None:
     print(f"Using {sampling}", flush=True)
     maker = Maker(model, split, targets, sampling, args.seed, estimator, tolerance)
     tally = augment(maker, args.count, args.out, form, setup)
+    if tally.skipped:
+        print(
+            f"Skipped {tally.skipped:,} of {tally.tried:,} tries: the source lay beyond the "
+            "trained range, or had no target within reach."
+        )
     if estimator:
         print(tally)
     labels = LABELS[maker.label]

@@ -72,6 +72,8 @@ class Clip:
             str.lower, self.stream.metadata
         ):
             self._decoder = av.Codec(_WITH_ALPHA[self._decoder.name], "r").create()
+            for tag in ("colorspace", "color_range", "color_primaries", "color_trc"):
+                setattr(self._decoder, tag, getattr(self.stream.cctx, tag))
         self.rate = self.stream.guessed_rate or self.stream.average_rate or Fraction(25)
         self.matrix: list[int] | None = None
         """The display matrix. It is known once the first frame is read."""
