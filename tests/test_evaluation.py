@@ -42,7 +42,7 @@ BIAS = 0.05  # radians that the estimator adds to the gaze's pitch
 
 pytestmark = pytest.mark.filterwarnings("ignore:lpips_")
 TUNED = {"started_from": {"checksum": "teacher", "trained_on": {}}}
-TUNED_TWICE = {"started_from": {"checksum": "between", "lineage": "run", "trained_on": TUNED}}
+TUNED_TWICE = {"started_from": {"checksum": "between", "trained_on": TUNED}}
 
 
 def paint(angles, xp=jnp):
@@ -245,7 +245,8 @@ def test_a_damaged_file_is_named(run, begun, name):
     [
         ("supervised", {"supervised_by": ["judge"]}, {}),
         ("fine-tuning", {"supervised_by": ["teacher"]}, {"trained_on": TUNED_TWICE}),
-        ("fine-tuning", {"supervised_by": ["run"]}, {"trained_on": TUNED_TWICE}),
+        ("fine-tuning", {"supervised_by": ["run"]}, {"related": ["run"]}),
+        ("fine-tuning", {"related": ["judge"]}, {}),
         ("model was made for eye crops", {"crop": "eye"}, {}),
         ("judge was made for eye crops", {}, {"crop": "eye"}),
         ("learnt from raw", {"equalised": True}, {}),

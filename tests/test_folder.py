@@ -61,7 +61,7 @@ VARIANTS = {
     "headings": TABLE.replace("gaze_pitch", "Gaze Pitch (deg)").replace("file,", "FileName,"),
     "extra column": "".join(f"{i or 'headphones'},{r}\n" for i, r in enumerate(TABLE.splitlines())),
     "a note of two lines": TABLE.replace("split\n", "split,n\n").replace(
-        "st\n", 'st,"a,\nb.png"\n'
+        "st\n", 'st,"a, c, d\nb.png"\n'
     ),
     "trailing separator": TABLE.replace("\n", ",\n"),
     "windows paths": TABLE.replace("img/", ".\\IMG\\").replace(".png", ".PNG"),
@@ -161,8 +161,8 @@ def test_ditto_marks_beside_the_file_drop_no_rows(root):
 )
 @pytest.mark.parametrize("name", ["07", "a", "AB", "André", "Анна"])
 def test_two_eyes_are_one_person(eyes, name):
-    people = people_of([*(eye.format(name) for eye in eyes), "Pete", "Peter", "JL", "JR"], {})
-    assert list(people.values()) == [name, name, "Pete", "Peter", "JL", "JR"]
+    people = people_of([*(eye.format(name) for eye in eyes), "PETE", "PETER", "JL", "JR"], {})
+    assert list(people.values()) == [name, name, "PETE", "PETER", "JL", "JR"]
 
 
 @pytest.mark.parametrize(

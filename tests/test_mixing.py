@@ -1,5 +1,6 @@
 """Training on several folders, and from another run's weights."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -68,10 +69,8 @@ def test_fine_tuning_starts_from_the_weights_and_records_them(trained, drawn, fo
     start, tuned = xunet.load(trained), xunet.load(tmp_path)
     for name, value in start.weights.items():
         np.testing.assert_allclose(tuned.weights[name], value, atol=1e-6)
-    assert tuned.card.marks[2:] == [start.card.checksum, start.card.lineage]
-    card = Card.read(tmp_path)
-    del card.trained_on["started_from"]["lineage"]
-    card.write(tmp_path)
+    assert tuned.card.kin > {start.card.checksum, start.card.lineage}
+    dataclasses.replace(Card.read(tmp_path), related=[]).write(tmp_path)
     xunet.train_and_evaluate(config, tmp_path, [drawn, folders[0].path], start_from=trained)
     with pytest.raises(xunet.InputError, match="started_from"):
         xunet.train_and_evaluate(config, tmp_path, [drawn, folders[0].path])

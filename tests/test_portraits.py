@@ -139,3 +139,10 @@ def test_a_real_portrait_renders_as_its_own_aligned_crop(monkeypatch):
     rendered = render(avatar_of(photo, face), AHEAD, AHEAD)
     crop = align.cut(photo, align.face_frame(face, 128), 128)
     assert np.abs(np.float32(rendered) - crop)[24:104, 32:96].mean() < 14
+
+
+@pytest.mark.parametrize("slash", "/\\")
+def test_people_are_found_below_a_top_folder_and_a_stray_picture(slash):
+    usable = [slash.join(("all", name, file)) for name in ("ann", "bo") for file in ("1", "2")]
+    people = portraits._people(["logo", *usable], usable, print)
+    assert list(people.values()) == ["all/ann", "all/ann", "all/bo", "all/bo"]

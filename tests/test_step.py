@@ -129,7 +129,7 @@ def test_a_card_names_what_its_teacher_was_fine_tuned_from(drawn, tmp_path):
     card.trained_on["started_from"] = {"checksum": "parent", "trained_on": {}}
     random_export(tmp_path / "teacher", card)
     task = training.task(tiny("thesis", loss__estimator=tmp_path / "teacher"), data)
-    assert "parent" in task.card.supervised_by
+    assert "parent" in task.card.related
 
 
 def toy(task, loss):

@@ -30,7 +30,9 @@ class Card:
     """The defaults for sampling; empty for an estimator."""
     trained_on: dict[str, Any]
     supervised_by: list[str]
-    """The `marks` of each estimator that took part in its training."""
+    """The `checksum` and the `lineage` of each estimator that took part in its training."""
+    related: list[str] = dataclasses.field(default_factory=list)
+    """The `kin` of those estimators, and of what it was fine-tuned from."""
     step: int = 0
     checksum: str = ""
     """Of the weights. This and `step` are set in an export and in a loaded model."""
@@ -43,13 +45,13 @@ class Card:
         return hashlib.sha256(json.dumps(origin, sort_keys=True).encode()).hexdigest()
 
     @property
-    def marks(self) -> list[str]:
-        """The checksum and lineage of this, of what it was fine-tuned from, and so on."""
-        names, history = [self.checksum, self.lineage], self.trained_on
+    def kin(self) -> set[str]:
+        """The checksums and lineages of this, of what it was fine-tuned from, and so on."""
+        marks, history = {self.checksum, self.lineage, *self.related}, self.trained_on
         while start := history.get("started_from"):
-            names += [start[key] for key in ("checksum", "lineage") if key in start]
+            marks.add(start["checksum"])
             history = start["trained_on"]
-        return names
+        return marks
 
     @property
     def kind_made(self) -> str:

@@ -19,7 +19,7 @@ MAX_FILES = 5_000_000
 MAX_FILE_BYTES = 2**28
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """One spelling for what Windows, macOS and Linux write differently."""
     return posixpath.normpath(unicodedata.normalize("NFC", name).replace("\\", "/"))
 
@@ -46,11 +46,11 @@ class Archive(abc.ABC):
         for count, member in enumerate(members):
             if count == MAX_FILES:
                 raise InputError(f"{path} holds more than {MAX_FILES:,} files. Name a part of it.")
-            self._members.setdefault(_plain(member).casefold(), []).append(member)
+            self._members.setdefault(plain(member).casefold(), []).append(member)
 
     def name(self, member: str) -> str:
         """What messages call a member."""
-        return f"{self.path}/{_plain(member)}"
+        return f"{self.path}/{plain(member)}"
 
     def ending_in(self, suffixes: tuple[str, ...]) -> list[str]:
         """The members with these endings in any letter case, sorted, without hidden files."""
@@ -74,15 +74,15 @@ class Archive(abc.ABC):
 
     def find(self, name: str, beside: str, where: str) -> str:
         """The member at the path `name` from the member `beside`. `where` begins a message."""
-        relative = _plain(name)
+        relative = plain(name)
         if re.match(r"/|[A-Za-z]:/|\.\.(/|$)", relative):
             raise InputError(
                 f"{where}: {name!r} is absolute or leads out of the folder. "
                 "Give a path from the table's folder to an image inside it."
             )
-        wanted = posixpath.join(posixpath.dirname(_plain(beside)), relative)
+        wanted = posixpath.join(posixpath.dirname(plain(beside)), relative)
         alike = self._members.get(wanted.casefold(), [])
-        matches = [member for member in alike if _plain(member) == wanted] or alike
+        matches = [member for member in alike if plain(member) == wanted] or alike
         if not matches:
             self._refuse_links(wanted, where)
             raise InputError(

@@ -113,7 +113,9 @@ def _rows(lines: Iterable[str], separator: str, first: int) -> Iterator[tuple[in
 
 def _holds_rows(cell: str, separator: str) -> bool:
     """Whether a stray quote has drawn further lines of the table into the cell."""
-    return cell.count(separator) > 1 and any(suffix in cell.lower() for suffix in READ_SUFFIXES)
+    ditto = cell.lstrip(" ").startswith(separator)
+    lines = [line for line in cell.lower().splitlines() if ditto or line.count(separator) > 1]
+    return any(suffix in line for line in lines for suffix in READ_SUFFIXES)
 
 
 def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:

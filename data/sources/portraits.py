@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from xunet.data.render.portrait import avatar_of
 from xunet.data.render.renderer import Shot
 from xunet.data.render.variation import vary
 from xunet.data.sources import drawn
-from xunet.data.sources.archive import Archive, open_archive
+from xunet.data.sources.archive import Archive, open_archive, plain
 from xunet.data.sources.source import Note, Source
 from xunet.data.sources.splitting import split_by_subject
 from xunet.errors import InputError
@@ -55,8 +55,8 @@ def read(
     if not members and not archive.links:
         raise InputError(f"{path} holds no pictures. Name a folder or a zip of frontal portraits.")
     faces = _usable(archive, members, note)
-    people = _people(members, note)
-    splits = split_by_subject(people[member] for member in faces)
+    people = _people(members, faces, note)
+    splits = split_by_subject(people.values())
 
     def examples() -> Iterator[Example]:
         real = (
@@ -84,11 +84,13 @@ def _setting(avatar: Avatar, seed: list[int], crop: str, relight: bool) -> Itera
     yield from (_face_frames if crop == "face" else _eye_frames)(vary(avatar, rng), rng)
 
 
-def _people(members: list[str], note: Note) -> dict[str, str]:
+def _people(members: list[str], usable: Collection[str], note: Note) -> dict[str, str]:
     """Who each portrait shows: its outermost folder that does not hold them all, or else itself."""
-    root = len(Path(posixpath.commonpath(members)).parts)
-    people = {member: "/".join(Path(member).parts[: root + 1]) for member in members}
-    if deep := [member for member in members if len(Path(member).parts) > root + 2]:
+    paths = {member: Path(plain(member).lstrip("/")) for member in members}
+    least = min(len(paths[member].parts) for member in usable)  # what lies above shows nobody
+    root = len(Path(posixpath.commonpath(p for p in paths.values() if len(p.parts) >= least)).parts)
+    people = {member: "/".join(paths[member].parts[: root + 1]) for member in usable}
+    if deep := [member for member in usable if len(paths[member].parts) > root + 2]:
         note(f"All portraits under {people[deep[0]]} count as one person, whatever their folder.")
     return people
 

@@ -17,12 +17,10 @@ def people_of(subjects: Iterable[str], named: Mapping[str, str]) -> dict[str, st
     `named` has the person of some subjects, and so of their other eye.
     """
     stems = {subject: _SIDE.sub("", subject) for subject in subjects}
-    counts = collections.Counter(stems.values())
-    of_stem = {stems[subject]: person for subject, person in named.items()}
-    return {
-        subject: named.get(subject) or of_stem.get(stem, stem if counts[stem] > 1 else subject)
-        for subject, stem in stems.items()
-    }
+    counts = collections.Counter(stem for subject, stem in stems.items() if stem != subject)
+    people = {subject: stem if counts[stem] > 1 else subject for subject, stem in stems.items()}
+    names = {people[subject]: person for subject, person in named.items()}
+    return {s: named.get(s) or names.get(person, person) for s, person in people.items()}
 
 
 def split_by_subject(subjects: Iterable[str]) -> dict[str, str]:

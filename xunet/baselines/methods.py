@@ -91,7 +91,9 @@ def _gan_task(config: ConfigDict, data: Mixture) -> Task:
         DIRECTIONS,
     )
     taught_by = [*task.card.supervised_by, *stored.card.supervised_by]
-    return dataclasses.replace(task, card=dataclasses.replace(task.card, supervised_by=taught_by))
+    related = [*task.card.related, *stored.card.related]
+    card = dataclasses.replace(task.card, supervised_by=taught_by, related=related)
+    return dataclasses.replace(task, card=card)
 
 
 BASELINES = (

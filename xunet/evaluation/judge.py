@@ -20,7 +20,7 @@ def require_compatible(model: Card, estimator: Card, data: Dataset, names: Names
     """Refuses what the cards alone rule out."""
     data.require_crop(model.crop, names.model)
     data.require_crop(estimator.crop, names.estimator)
-    if set(estimator.marks) & set(model.supervised_by):
+    if estimator.kin & {*model.supervised_by, *model.related}:
         raise InputError(
             f"{names.estimator} supervised the training of {names.model}, or is related by "
             "fine-tuning to an estimator that did, so it cannot judge it. Train another for "

@@ -31,10 +31,11 @@ def started_from(task: Task, start: Stored, name: str) -> Task:
                 f"{name} has config.{field} = {value}, but this config has {ours.get(field)}. "
                 "Fine-tune with the config that it was trained with."
             )
-    origin = {"checksum": old.checksum, "lineage": old.lineage, "trained_on": old.trained_on}
+    origin = {"checksum": old.checksum, "trained_on": old.trained_on}
     card = dataclasses.replace(
         new,
         trained_on=new.trained_on | {"started_from": origin},
         supervised_by=list(dict.fromkeys([*old.supervised_by, *new.supervised_by])),
+        related=sorted({*old.kin, *new.related}),
     )
     return dataclasses.replace(task, card=card, model=builder(task.model)(start.weights))

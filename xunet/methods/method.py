@@ -79,7 +79,7 @@ class Method[Tool]:
 
 
 def describe(
-    config: ConfigDict, data: Mixture, directions: Sequence[str], supervised_by: Sequence[str] = ()
+    config: ConfigDict, data: Mixture, directions: Sequence[str], supervisors: Sequence[Card] = ()
 ) -> Card:
     """The card of a model that learns `directions` from `data`.
 
@@ -98,7 +98,8 @@ def describe(
         ranges={name: span for name, span in data.ranges().items() if name in directions},
         sampling=config.sampling.to_dict() if "sampling" in config else {},
         trained_on=data.describe(),
-        supervised_by=list(supervised_by),
+        supervised_by=[mark for card in supervisors for mark in (card.checksum, card.lineage)],
+        related=sorted({mark for card in supervisors for mark in card.kin}),
     )
 
 

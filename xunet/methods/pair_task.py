@@ -64,7 +64,7 @@ def pair_task(
         **config.data,
     )
     stream()  # refuses data that does not fit, before anything is written
-    card = describe(config, data, controls, supervisors.marks)
+    card = describe(config, data, controls, supervisors.cards)
     if made_by := {name: data.first.extras[name] for name in extras}:
         card = dataclasses.replace(card, trained_on=card.trained_on | {"extras": made_by})
     return Task(

@@ -29,8 +29,7 @@ class Supervisors:
                 stored[method.name] = outside.require(method, config.frozen[method.name])
             elif config.frozen.get(method.name) and not _codes_with(config, method.name):
                 raise InputError(f"--{method.name} would go unused. Set config.loss.{term}.")
-        self.marks = [mark for s in stored.values() for mark in s.card.marks]
-        """What a card records of them."""
+        self.cards = [s.card for s in stored.values()]
         networks: dict[str, nnx.Module] = {name: s.built() for name, s in stored.items()}
         if config.loss.get("lpips"):
             networks["lpips"] = load_lpips("alex")

@@ -23,15 +23,12 @@ FREE_TO_CHANGE = (
     "config.train.sheet_",
     "config.sampling.",
     "sampling.",
-    "trained_on.started_from.lineage",  # follows from the checksum, and not every card has it
+    "related",  # follows from checksums that must stay
 )
 
 
 def _require_same_run(workdir: Path, card: Card) -> None:
-    old = Card.read(workdir)
-    if set(old.supervised_by) <= set(card.supervised_by):  # not every card has all the marks
-        old = dataclasses.replace(old, supervised_by=card.supervised_by)
-    found = differences(dataclasses.asdict(old), dataclasses.asdict(card))
+    found = differences(dataclasses.asdict(Card.read(workdir)), dataclasses.asdict(card))
     advice = "Name a new --workdir, or repeat the command that began it."
     if "trained_on.fingerprint" in found:
         raise InputError(f"{workdir} holds a run on other data. {advice}")

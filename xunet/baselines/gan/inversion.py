@@ -123,7 +123,7 @@ def task(config: ConfigDict, data: Mixture) -> Task:
     )
     loss = functools.partial(_loss, config=config, supervisors=supervisors)
     phase = Phase("inversion", nnx.Param, optax.chain(adam(config.train), faster), loss)
-    card = describe(config, data, (), supervisors.marks)
+    card = describe(config, data, (), supervisors.cards)
     model = build(config, nnx.Rngs(config.seed))
     return frame_task(config, data, card, model, phase, supervisors.weights)
 
