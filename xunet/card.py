@@ -6,9 +6,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from xunet.configs import completed
 from xunet.errors import InputError
 from xunet.files import write_text
+from xunet.types import Angles, Array
 
 FORMAT_VERSION = 1
 FILE_NAME = "card.json"
@@ -61,6 +64,11 @@ class Card:
     def varies(self, direction: str) -> bool:
         """Whether it learnt from more than one angle in that direction."""
         return any(low != high for low, high in self.ranges.get(direction, []))
+
+    def excess(self, direction: str, angles: Angles) -> Array:
+        """By how many degrees `angles` [..., 2] lie outside the trained range; negative inside."""
+        low, high = np.transpose(self.ranges[direction])
+        return np.maximum(low - angles, angles - high).max(-1)
 
     def write(self, directory: Path) -> None:
         """Stores the card in `directory`."""

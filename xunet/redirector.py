@@ -158,8 +158,8 @@ class Redirector:
     def _wanted(self, name: str, value: ArrayLike, count: int) -> Angles:
         self.require_control(name)
         angles = degrees(name, value, count)
-        low, high = np.transpose(self.card.ranges[name])
-        if ((angles < low - MARGIN) | (angles > high + MARGIN)).any():
+        if (self.card.excess(name, angles) > MARGIN).any():
+            low, high = np.transpose(self.card.ranges[name])
             message = (
                 f"The {name} asked for lies outside the trained range, pitch {low[0]:.0f} to "
                 f"{high[0]:.0f} and yaw {low[1]:.0f} to {high[1]:.0f} degrees."

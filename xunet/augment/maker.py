@@ -55,9 +55,8 @@ class Maker:
         if self.model.reader and (unread := controlled & ~sources.known).any():
             own[unread] = self.model.reader.read(sources.pixels)[unread]
         angles, found = self.targets.draw(np.radians(own), rng)
-        for name, span in self.model.card.ranges.items():
-            start, (low, high) = own[:, DIRECTIONS.index(name)], np.transpose(span)
-            found &= ((low - DOUBT <= start) & (start <= high + DOUBT)).all(1)
+        for name in self.model.controls:
+            found &= self.model.card.excess(name, own[:, DIRECTIONS.index(name)]) <= DOUBT
         asked = np.degrees(angles)
         shown = self.targets.shown(own, asked)
         request: dict[str, Any] = {DIRECTIONS[i]: shown[:, i] for i in turned}

@@ -180,8 +180,7 @@ class Editor:
 
     def excess(self, gaze: Angles) -> float:
         """By how many degrees a source's gaze lies beyond those that the model can start from."""
-        low, high = np.transpose(self.model.card.ranges["gaze"])
-        return float(np.maximum(low - gaze, gaze - high).max()) - READING_MARGIN
+        return float(self.model.card.excess("gaze", gaze)) - READING_MARGIN
 
     def render(self, pictures: Sequence[Pixels], turns: Sequence[list[Turn]]) -> list[Pixels]:
         """Each picture with its turns blended in, or itself if it has none. One batch."""
