@@ -76,16 +76,14 @@ def main() -> None:
 
     narrow = within(folder.read(args.eyes, note=print), NARROW)
     real = sorted(narrow, key=lambda e: (e.subject, *e.frame.angles[HEAD]))
-    rendered = portraits.read(
-        args.portraits, crop="eye", settings=24, frames=7, drawn_people=0, seed=0, note=print
-    )
-    for name, kind, examples in (
-        ("narrow", "folder", real),
-        ("steady", "folder", steadied(real, print)),
-        ("rendered", "portraits", within(rendered, RENDERED)),
-    ):
+    for name, examples in (("narrow", real), ("steady", steadied(real, print))):
         if not (args.out / name).exists():
-            shards.write(examples, args.out / name, kind=kind, crop="eye")
+            shards.write(examples, args.out / name, kind="folder", crop="eye")
+    if not (rendered := args.out / "rendered").exists():
+        source = portraits.read(
+            args.portraits, crop="eye", settings=24, frames=7, drawn_people=0, seed=0, note=print
+        )
+        shards.write(within(source, RENDERED), rendered, kind="portraits", crop="eye")
     run("prepare", "folder", args.eyes.resolve(), "--crop=eye", makes="whole")
     allowed = "--data=rendered", "--data=steady", "--mix=2,1"
     run("train", *TEACHER, *allowed, "--workdir=teacher")
