@@ -161,8 +161,9 @@ def test_ditto_marks_beside_the_file_drop_no_rows(root):
 )
 @pytest.mark.parametrize("name", ["07", "a", "AB", "André", "Анна"])
 def test_two_eyes_are_one_person(eyes, name):
-    people = people_of([*(eye.format(name) for eye in eyes), "PETE", "PETER", "JL", "JR"], {})
-    assert list(people.values()) == [name, name, "PETE", "PETER", "JL", "JR"]
+    others = ["Paul", "Pete", "Peter", "PETE", "PETER", "L", "R", "JL", "JR"]
+    people = people_of([*(eye.format(name) for eye in eyes), *others], {})
+    assert list(people.values()) == [name, name, *others]
 
 
 @pytest.mark.parametrize(

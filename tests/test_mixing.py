@@ -69,6 +69,7 @@ def test_fine_tuning_starts_from_the_weights_and_records_them(trained, drawn, fo
     start, tuned = xunet.load(trained), xunet.load(tmp_path)
     for name, value in start.weights.items():
         np.testing.assert_allclose(tuned.weights[name], value, atol=1e-6)
+    assert tuned.card.trained_on["started_from"]["checksum"] == start.card.checksum
     assert tuned.card.kin > {start.card.checksum, start.card.lineage}
     dataclasses.replace(Card.read(tmp_path), related=[]).write(tmp_path)
     xunet.train_and_evaluate(config, tmp_path, [drawn, folders[0].path], start_from=trained)
