@@ -125,6 +125,22 @@ def test_the_upper_lid_follows_the_pitch():
     assert top(20) < top(0) < top(-20)
 
 
+def test_lashes_leave_a_falling_lid_and_do_not_stretch_into_streaks():
+    avatar = marked()
+    x, y = grid(len(avatar.texture))
+    bare = np.full_like(avatar.texture, 200)
+    lashed = bare.copy()
+    for eye in avatar.eyes:
+        above = eye.lids.at(x)[0] - y
+        lashed[(above > 1.5) & (above < 3) & (abs(x - eye.pupil[0]) < 6) & (x % 2 < 0.7)] = 0
+
+    def shown(pitch):
+        a, b = (render(replace(avatar, texture=t), (pitch, 0), AHEAD) for t in (bare, lashed))
+        return (a.astype(float) - b).sum()
+
+    assert shown(-0.25) < shown(0)
+
+
 @seeded
 @given(seeds)
 def test_the_gaze_changes_only_the_eyes(seed):
