@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xunet import geometry
-from xunet.data.render.avatar import Lamp, Lids
+from xunet.data.render.avatar import Lids
 from xunet.data.render.canvas import grid
 from xunet.data.render.drawing import random_avatar
 from xunet.data.render.renderer import render
@@ -123,58 +123,6 @@ def test_the_upper_lid_follows_the_pitch():
         return eyes.any(1).argmax()
 
     assert top(20) < top(0) < top(-20)
-
-
-def test_lashes_leave_a_falling_lid_and_do_not_stretch_into_streaks():
-    avatar = marked()
-    x, y = grid(len(avatar.texture))
-    bare = np.full_like(avatar.texture, 200)
-    lashed = bare.copy()
-    for eye in avatar.eyes:
-        above = eye.lids.at(x)[0] - y
-        lashed[(above > 1.5) & (above < 3) & (abs(x - eye.pupil[0]) < 6) & (x % 2 < 0.7)] = 0
-
-    def shown(pitch):
-        a, b = (render(replace(avatar, texture=t), (pitch, 0), AHEAD) for t in (bare, lashed))
-        return (a.astype(float) - b).sum()
-
-    assert shown(-0.25) < shown(0)
-
-
-def with_line(avatar, height):
-    """With a blue line that far above each upper lid."""
-    x, y = grid(len(avatar.texture))
-    texture = avatar.texture * np.uint8((1, 1, 0))
-    for eye in avatar.eyes:
-        texture[(abs(eye.lids.at(x)[0] - y - height) < 1.3) & (abs(x - eye.pupil[0]) < 5)] = (
-            0,
-            0,
-            255,
-        )
-    return replace(avatar, texture=texture)
-
-
-def test_hanging_lashes_show_over_the_iris():
-    lashed = with_line(replace(marked(), lamps=()), 1)
-    level, down = (render(lashed, (pitch, 0), AHEAD).astype(float) for pitch in (0, -0.21))
-    level, down = ((p[..., BLUE] * p[..., GREEN]).sum() for p in (level, down))
-    assert down > 1.3 * level
-
-
-def test_the_fold_comes_down_with_the_lid():
-    level, down = (centroid(mark(with_line(marked(), 4), BLUE, (p, 0)))[1] for p in (0, -12))
-    assert down - level > 0.7
-
-
-def test_a_falling_lid_puts_out_a_high_glint_before_it_covers_it():
-    def glint(pitch):
-        lit, dark = (
-            render(replace(marked(), lamps=lamps), np.radians((pitch, 0)), AHEAD)
-            for lamps in ((Lamp((0.5, 0)),), ())
-        )
-        return (lit.astype(float) - dark).sum()
-
-    assert glint(-8) < glint(0) / 4
 
 
 @seeded

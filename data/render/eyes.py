@@ -19,10 +19,6 @@ CORNERS_FOLLOW = 0.35  # the share of the pupil's rise or fall by which the whol
 UPPER_LID_RISES, UPPER_LID_FALLS, LOWER_LID_FOLLOWS = 0.8, 1.5, 0.35  # and each lid beyond that
 LIDS_SWAY = 0.3  # the share of its move sideways
 SKIN_GIVE = 7.0  # how far from a lid the skin moves with it, at least
-FOLD_GIVE = 12.0  # the same above a falling lid, which takes its fold along
-LASH_LENGTH = 2.0
-LASH_COVER = 0.85  # the most that hanging lashes hide
-LASH_TURN = 2.7  # the fall of the lid over which its lashes turn down
 LEAST_OPENING = 0.3  # of the opening at rest
 FRONTAL_CAMERA = np.array([0, 0, -DISTANCE], np.float32)
 
@@ -47,10 +43,8 @@ def paint_eye(canvas: Canvas, eye: Eye, depth: Array, view: View) -> None:
     front = np.stack([x, y, look_up(depth, x, y)]).ravel()
     centre = front + (IRIS_SUNK + IRIS_ARM) * _unit(front - FRONTAL_CAMERA)
     axis = _unit(view.target - centre)
-    upper, lower, droop = _move_lids(canvas, eye, *(IRIS_ARM * axis)[:2].tolist())
-    lashes = _lift_lashes(canvas, upper - canvas.y, droop.clip(0))
-    below = canvas.y - upper
-    opening = edge(np.minimum(below, lower - canvas.y), 1.1) * edge(lower - upper - 0.5)
+    upper, lower = _move_lids(canvas, eye, *(IRIS_ARM * axis)[:2].tolist())
+    opening = edge(np.minimum(canvas.y - upper, lower - canvas.y), 1.1) * edge(lower - upper - 0.5)
 
     x, y = np.meshgrid(canvas.x, canvas.y)
     rays = np.stack([x, y, look_up(depth, x, y)], -1) - view.camera
@@ -66,36 +60,20 @@ def paint_eye(canvas: Canvas, eye: Eye, depth: Array, view: View) -> None:
     inside = eye.iris_radius - np.hypot(across, down)
     colours = look_up(eye.iris, across, down, extent=eye.iris_radius)
     iris = Canvas(colours.transpose(2, 0, 1), canvas.x, canvas.y)
-    iris.tint(LID_SHADOW, 0.85 * bell(below, 2.0 + 0.8 * droop))
+    iris.tint(LID_SHADOW, 0.85 * bell(canvas.y - upper, 2.0))
     _light(canvas, eye, upper, lower, opening, axis)
     canvas.paint(iris.rgb, opening * edge(inside, 1.4))
     canvas.tint(LID_SHADOW, eye.shade * opening)
 
-    hanging = edge(LASH_LENGTH * droop / 2 - below, LASH_LENGTH) * edge(below + 0.8, 1.5)
-    canvas.paint(lashes, LASH_COVER * droop.clip(0) * hanging)
-
-    lit = opening * edge(inside) * edge(below - LASH_LENGTH * (0.6 + droop), 1.5)
     back = _unit(view.camera - centre)
     for direction, lamp in view.lamps:
         image = centre + CORNEA_ARM * axis + CORNEA_FOCUS * _unit(back + direction)
         distance = np.linalg.norm(seen(image, back), axis=-1)
-        canvas.paint(GLINT, lamp.strength * lit * edge(lamp.radius - distance))
+        canvas.paint(GLINT, lamp.strength * opening * edge(inside) * edge(lamp.radius - distance))
 
 
 def _unit(vector: Array) -> Array:
     return vector / np.linalg.norm(vector)
-
-
-def _lift_lashes(canvas: Canvas, above: Array, share: Array) -> Array:
-    """Clears that share of the lashes off the upper lid, where they would stretch into streaks.
-
-    `above` is the height over its edge. Returns their colours [3, 1, W].
-    """
-    lashes = np.where(abs(above - 1) < 1, canvas.rgb, 1).min(1, keepdims=True)
-    bare = [cv2.morphologyEx(plane, cv2.MORPH_CLOSE, np.ones((3, 5))) for plane in canvas.rgb]
-    smooth = np.stack([cv2.GaussianBlur(plane, (7, 1), 0) for plane in bare])
-    canvas.paint(smooth, np.tanh(2 * share) * edge(above - 1, 1.5) * edge(6 - above, 4))
-    return 0.85 * lashes
 
 
 def _light(
@@ -110,13 +88,8 @@ def _light(
     canvas.rgb[:] = (canvas.rgb * gain).clip(0, 1)
 
 
-def _move_lids(
-    canvas: Canvas, eye: Eye, sideways: float, down: float
-) -> tuple[Array, Array, Array]:
-    """Stretches the skin so that the lids follow the pupil.
-
-    Returns the y of their edges, and how far the upper lashes have turned down, from -1 to 1.
-    """
+def _move_lids(canvas: Canvas, eye: Eye, sideways: float, down: float) -> tuple[Array, Array]:
+    """Stretches the skin so that the lids follow the pupil. Returns the y of their edges."""
     arch = np.sin(np.pi * eye.lids.along(canvas.x).clip(0, 1)).clip(0)
     sway, arch = -LIDS_SWAY * sideways * arch, arch**0.6
     old_upper, old_lower = eye.lids.at(canvas.x + sway)
@@ -128,9 +101,7 @@ def _move_lids(
 
     between = edge((canvas.y - (upper + lower) / 2) / (lower - upper + 1e-3), 1)
     away = np.maximum(upper - canvas.y, canvas.y - lower)
-    droop = np.tanh(follows * down * arch / LASH_TURN)
-    reach = SKIN_GIVE + (FOLD_GIVE - SKIN_GIVE) * droop.max() * (1 - between)
-    reach = reach.clip(2 * (upper - old_upper).max())  # less would fold the skin
+    reach = max(SKIN_GIVE, 2 * float((upper - old_upper).max()))  # less would fold the skin
     give = edge(reach / 2 - away, reach) / (canvas.y[1] - canvas.y[0])
     shift = (old_upper - upper) * (1 - between) + (old_lower - lower) * between
     rows, columns = np.indices(shift.shape, np.float32)
@@ -138,4 +109,4 @@ def _move_lids(
     for plane in canvas.rgb:
         plane[:] = cv2.remap(plane, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     canvas.rgb.clip(0, 1, out=canvas.rgb)
-    return upper, lower, droop
+    return upper, lower
