@@ -16,7 +16,7 @@ ADDED: dict[str, dict[str, dict[str, Any]]] = {
         },
         "frozen": {"arcface": "", "deca": ""},
     },
-    "estimator": {"train": {"distort": False, "glasses": 0.0}},
+    "estimator": {"train": {"distort": False, "glasses": 0.0, "muon": False}},
 }
 REMOVED = {"diffusion": ("pose_offset",)}
 """Fields of training alone that no longer exist."""

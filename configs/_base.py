@@ -27,5 +27,5 @@ def base(method: str) -> ConfigDict:
         "sheet_steps": 16,
     }
     if method == "estimator":
-        config.train.update(distort=False, glasses=0.0)
+        config.train.update(distort=False, glasses=0.0, muon=False)
     return config

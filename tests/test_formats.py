@@ -49,6 +49,8 @@ def test_a_stored_config_gains_new_fields_and_loses_removed_ones():
     assert xunet.configs.completed(stored)["diffusion"] == {"shift": -4.0}
     today = xunet.configs.load("estimator_small").to_dict()
     train = {
-        name: value for name, value in today["train"].items() if name not in ("distort", "glasses")
+        name: value
+        for name, value in today["train"].items()
+        if name not in ("distort", "glasses", "muon")
     }
     assert xunet.configs.completed(today | {"train": train}) == today

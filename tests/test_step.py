@@ -20,8 +20,8 @@ from xunet.methods.method import describe
 from xunet.methods.xunet import objective, training
 from xunet.methods.xunet.denoiser import Denoiser
 from xunet.modules import builder
+from xunet.training.optimisers import MUON_SIZE, adam, muon
 from xunet.training.step import initial_state, make_step
-from xunet.training.task import adam
 from xunet.types import DIRECTIONS, Frames
 
 
@@ -204,6 +204,21 @@ def test_adam_warms_up_and_halves():
         update, state = optimiser.update(x, state)
         rates.append(-update / train.learning_rate)
     np.testing.assert_allclose(rates, [0.25, 0.5, 0.75, 1, 1, 1, 0.5], rtol=1e-4)
+
+
+def test_muon_evens_out_a_kernels_step_and_leaves_the_rest_to_adam():
+    train, rng = tiny("thesis", train__warmup_steps=0).train, np.random.default_rng(0)
+    lopsided = rng.normal(size=(3, 3, 4, 4)) * [1, 3, 10, 30]
+    slopes = {"kernel": jnp.array(lopsided), "bias": jnp.array([0.1, -5.0])}
+    optimiser = muon(train)
+    step, _ = optimiser.update(slopes, optimiser.init(slopes), slopes)
+    kernel = np.array(step["kernel"]) / train.learning_rate
+    sizes = np.linalg.svdvals(kernel.reshape(-1, 4))
+    assert sizes.max() < 2 * sizes.min()
+    assert np.sqrt(np.mean(kernel**2)) == pytest.approx(MUON_SIZE, rel=0.3)
+    assert (kernel * lopsided).sum() < 0
+    np.testing.assert_allclose(step["bias"][0], -step["bias"][1], rtol=1e-3)
+    assert step["bias"][0] < 0
 
 
 def test_the_average_moves_halfway_in_one_half_life(task):

@@ -157,10 +157,11 @@ def test_an_estimator_larger_than_its_data_writes_nothing(command, drawn, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-def test_an_estimator_learns_the_head_pose(drawn, tmp_path):
+@pytest.mark.parametrize("muon", [False, True])
+def test_an_estimator_learns_the_head_pose(drawn, tmp_path, muon):
     config = configs.load("estimator_small")
     config.data.image_size, config.model.width = 16, 8
-    config.train.update(steps=120, batch_size=16, warmup_steps=5, augment=False)
+    config.train.update(steps=120, batch_size=16, warmup_steps=5, augment=False, muon=muon)
     xunet.train_and_evaluate(config, tmp_path, drawn)
     frames = shards.Dataset(drawn).split("train").read(range(32))
     truth = np.degrees(frames.angles[:, 1])

@@ -25,7 +25,8 @@ from xunet.methods.pair_task import example, pair_task
 from xunet.methods.supervisors import Supervisors
 from xunet.modules import builder
 from xunet.redirector import Redirector
-from xunet.training.task import Phase, Task, adam
+from xunet.training.optimisers import adam
+from xunet.training.task import Phase, Task
 from xunet.types import DIRECTIONS, Tree
 
 

@@ -28,7 +28,8 @@ from xunet.methods.supervisors import Supervisors
 from xunet.perception import irse
 from xunet.perception.convert import COUNTERS, Arrays, Rules, fill, renamed_layers
 from xunet.resampling import pooled
-from xunet.training.task import Phase, Task, adam
+from xunet.training.optimisers import adam
+from xunet.training.task import Phase, Task
 from xunet.types import CROP_SIZES, Array, Frames, Images, Tree
 
 FFHQ = {"output_size": 1024, "widths": irse.WIDTHS, "depths": irse.DEPTHS, "capacity": 32768}

@@ -15,7 +15,8 @@ from xunet.methods.xunet import objective
 from xunet.methods.xunet.denoiser import Denoiser
 from xunet.methods.xunet.sampling import wrap
 from xunet.perception.deca import Deca
-from xunet.training.task import Phase, Task, adam
+from xunet.training.optimisers import adam
+from xunet.training.task import Phase, Task
 from xunet.types import Array, Pairs, Tree
 
 
