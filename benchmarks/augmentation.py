@@ -18,8 +18,9 @@ from xunet.data import shards
 from xunet.data.sources import folder, portraits
 from xunet.data.sources.source import Source
 from xunet.data.sources.steady import steadied
+from xunet.estimator import Estimator
 from xunet.geometry import degrees_between
-from xunet.types import GAZE, HEAD, Example
+from xunet.types import GAZE, HEAD, Example, Frames
 
 NARROW = (0, 5)  # degrees of pitch and yaw, either way
 RENDERED = (15, 22)  # a little beyond the range that is drawn
@@ -29,6 +30,7 @@ TEACHER += ["--config.train.halve_every=500"]
 REDIRECTOR = ["--config=eyes_layered", "--estimator=teacher"]
 ESTIMATOR = ["--config=estimator_resnet18", "--config.train.steps=800"]
 ESTIMATOR += ["--config.train.warmup_steps=50", "--config.train.halve_every=200"]
+ESTIMATOR += ["--config.train.muon=True", "--config.train.learning_rate=2e-3"]
 GLASSES = "--config.train.glasses=0.3"
 ROWS = {
     "the narrow range alone": ["--data=narrow", "--config.train.augment=False"],
@@ -51,6 +53,17 @@ def within(source: Source, reach: tuple[int, int]) -> Iterator[Example]:
         gaze = np.degrees(np.abs(example.frame.angles[GAZE])).round()
         if example.split == "train" and (gaze <= reach).all():
             yield example
+
+
+def errors(estimator: Estimator, frames: Frames) -> tuple[float, float]:
+    """The gaze error of the mean reading of each image and its mirror image, and of one alone."""
+    read = estimator.read(frames.pixels)
+    mirrored = estimator.read(frames.pixels[:, :, ::-1]) * (1, -1)
+    both, one = (
+        degrees_between(angles, np.degrees(frames.angles))[:, GAZE].mean()
+        for angles in ((read + mirrored) / 2, read)
+    )
+    return both, one
 
 
 def main() -> None:
@@ -94,22 +107,23 @@ def main() -> None:
         "--data=narrow",
         "--count=32000",
         "--gaze-range=14,20",
-        "--shorten=0.5,0.35,0.05",
+        "--shorten=0.35,0.25,0.05",
+        "--reframe=1.3,2.3",
         makes="new",
     )
 
     split = shards.Dataset(args.out / "whole").split(args.split)
     frames = split.read(range(len(split)))
-    print("| Trained on | Gaze error | Each seed |\n|---|---|---|")
+    print("| Trained on | Gaze error | Each seed | One reading |\n|---|---|---|---|")
     for number, (name, flags) in enumerate(ROWS.items()):
-        errors = []
+        found = []
         for seed in SEEDS:
             workdir = f"estimator-{number}-{seed}"
             run("train", *ESTIMATOR, *flags, f"--config.seed={seed}", f"--workdir={workdir}")
-            read = xunet.load_estimator(args.out / workdir).read(frames.pixels)
-            errors.append(degrees_between(read, np.degrees(frames.angles))[:, GAZE].mean())
-        each = ", ".join(f"{error:.1f}" for error in errors)
-        print(f"| {name} | {np.mean(errors):.1f}° | {each} |", flush=True)
+            found.append(errors(xunet.load_estimator(args.out / workdir), frames))
+        both, one = np.transpose(found)
+        each = ", ".join(f"{error:.1f}" for error in both)
+        print(f"| {name} | {both.mean():.2f}° | {each} | {one.mean():.2f}° |", flush=True)
 
 
 if __name__ == "__main__":

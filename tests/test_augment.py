@@ -105,6 +105,35 @@ def test_a_shortening_that_cannot_be_drawn_is_refused(augment, words):
     assert "--shorten" in augment("--count=1", "--out=new", *flags, fails=True)
 
 
+def test_a_reframed_crop_follows_the_eye_and_keeps_its_label(augment, data):
+    real = everything(data)
+    examples = [Example(Frames(*frame), "anna", "train") for frame in zip(*real[:3], strict=True)]
+    write(examples, Path("eyes"), kind="folder", crop="eye")
+    common, model = ("--data=eyes", "--turn=gaze", "--count=200"), make_model(crop="eye")
+    augment(*common, "--out=still", model=model)
+    augment(*common, "--out=moved", "--reframe=1,2", model=model)
+    still, moved = everything("still"), everything("moved")
+    np.testing.assert_array_equal(moved.angles, still.angles)
+    sources = real.angles[[int(row[0].split("/")[1]) for row in origins("moved")]]
+    pitches = np.degrees(moved.angles - sources)[:, 0, 0]
+    sunk = (moved.pixels == still.pixels[:, :1]).all((2, 3)).sum(1) - 6  # the upper band's rows
+    errors = sunk - pitches * np.where(pitches > 0, 0.1, 0.2)
+    assert abs(errors).max() < 1
+    assert abs(errors.mean()) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        *((numbers, "from 0 to 8") for numbers in ("1", "1,2,3", "1,-1", "9,1", "nan,1")),
+        ("1,2 --turn=head", "gaze is not turned"),
+        ("1,2", "Only an eye crop"),
+    ],
+)
+def test_a_reframing_that_cannot_be_done_is_refused(augment, words, cause):
+    assert cause in augment("--count=1", "--out=new", *f"--reframe={words}".split(), fails=True)
+
+
 def test_it_resumes_to_the_same_images(augment, monkeypatch):
     augment("--count=150", "--out=whole")
     made, make = [], maker.Maker.__call__

@@ -2,24 +2,35 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from xunet import images
-from xunet.augment.targets import Targets
+from xunet.augment.targets import Targets, eye_turns
 from xunet.data.pairs import load, usable_rows
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
 from xunet.geometry import degrees_between
 from xunet.redirector import DOUBT, Redirector
 from xunet.request import Sampling
-from xunet.types import DIRECTIONS, Array
+from xunet.types import DIRECTIONS, Array, Pixels
 
 CHUNK = 64
 
 Chunk = dict[str, Array]
 """`rows` of the sources, `pixels`, `angles`, `known`, and whether the estimator `kept` each."""
+
+
+def _reframed(
+    pixels: Pixels, pitches: Array, follows: Sequence[float], rng: np.random.Generator
+) -> Pixels:
+    """Each crop moved after its eye. Whole rows, rounded at random, keep it sharp."""
+    size = pixels.shape[1]
+    rises = np.floor(np.where(pitches > 0, *follows) * pitches / 10 + rng.random(len(pixels)))
+    rows = (np.arange(size) - rises.astype(int)[:, None]).clip(0, size - 1)
+    return pixels[np.arange(len(pixels))[:, None], rows]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Maker:
     seed: int
     estimator: Estimator | None
     tolerance: float  # degrees between what was asked for and what the estimator reads
+    reframe: Sequence[float] | None  # pixels by which a crop follows 10° of the eye, up and down
 
     @property
     def label(self) -> str:
@@ -71,5 +83,7 @@ class Maker:
             kept = ((errors <= self.tolerance) | ~known).all(1)
         if self.model.equalised:
             pixels = np.array(list(map(images.unequalise, pixels, sources.pixels, strict=True)))
+        if self.reframe:
+            pixels = _reframed(pixels, eye_turns(own, asked)[:, 0], self.reframe, rng)
         chunk = {"rows": rows, "pixels": pixels, "angles": angles, "known": known, "kept": kept}
         return {name: values[found] for name, values in chunk.items()}

@@ -13,6 +13,7 @@ from xunet.types import DIRECTIONS
 
 TOLERANCE = 6.0
 MOST_IMAGES = 100_000_000
+MOST_REFRAME = 8
 LABELS = {
     "requested": "as requested, and not verified",
     "verified": "verified by the estimator",
@@ -47,6 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="UP,DOWN,SIDEWAYS",
         help="draws each turn of the eye short of its label by these shares, such as 0.5,0.3,0.2",
     )
+    add(
+        "--reframe",
+        type=flags.numbers,
+        metavar="UP,DOWN",
+        help="moves each crop after its eye by these pixels per 10 degrees, such as 1.3,2.3",
+    )
     add("--estimator", type=Path, help="keeps only the images whose angles it confirms")
     add("--tolerance", type=float, metavar="DEGREES", help=f"its allowed error ({TOLERANCE:g})")
     flags.add_sampling_arguments(parser)
@@ -61,6 +68,8 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("--tolerance must be above 0, and needs --estimator.")
     if args.shorten and not (len(args.shorten) == 3 and all(0 <= s < 1 for s in args.shorten)):
         raise InputError("--shorten takes UP,DOWN,SIDEWAYS, each at least 0 and below 1.")
+    if args.reframe and [0 <= pixels <= MOST_REFRAME for pixels in args.reframe] != [True, True]:
+        raise InputError(f"--reframe takes UP,DOWN, each from 0 to {MOST_REFRAME} pixels.")
     if args.shorten and args.estimator:
         raise InputError("An estimator cannot verify what --shorten leaves undrawn. Give only one.")
 
@@ -81,8 +90,11 @@ def run(args: argparse.Namespace) -> None:
     data, model = Dataset(args.data), registry.load(checkpoint)
     split, turn = data.split("train"), [args.turn] if args.turn else list(model.controls)
     model.require_control(turn[0])
-    if args.shorten and "gaze" not in turn:
-        raise InputError("The gaze is not turned. Leave --shorten out.")
+    for flag in ("shorten", "reframe"):
+        if getattr(args, flag) and "gaze" not in turn:
+            raise InputError(f"The gaze is not turned. Leave --{flag} out.")
+    if args.reframe and model.card.crop != "eye":
+        raise InputError("Only an eye crop follows the lids. Leave --reframe out.")
     names, estimator = Names(args.checkpoint, str(args.estimator), str(args.data)), None
     if args.estimator:
         estimator = registry.load_estimator(args.estimator)
@@ -101,10 +113,11 @@ def run(args: argparse.Namespace) -> None:
         "estimator": estimator and [estimator.card.checksum, tolerance],
         "targets": [turn, fill, list(spans.items())],
         "shorten": args.shorten,
+        "reframe": args.reframe,
     }
     form = args.format or ("hdf5" if args.out.suffix.lower() in (".h5", ".hdf5") else "shards")
     print(f"Using {sampling}", flush=True)
-    maker = Maker(model, split, targets, sampling, args.seed, estimator, tolerance)
+    maker = Maker(model, split, targets, sampling, args.seed, estimator, tolerance, args.reframe)
     tally = augment(maker, args.count, args.out, form, setup)
     if tally.skipped:
         print(
