@@ -17,7 +17,7 @@ setup(
     install_requires=[
         "jax>=0.11",
         "flax>=0.12.13",  # earlier ones do not import on JAX 0.12.2
-        "optax>=0.2.6",
+        "optax>=0.2.7",
         "orbax-checkpoint>=0.12",
         "tensorflow-datasets>=4.9.10",  # earlier ones contact Google's storage by default
         "grain>=0.2.19",

@@ -108,7 +108,7 @@ def main() -> None:
         "--count=32000",
         "--gaze-range=14,20",
         "--shorten=0.35,0.25,0.05",
-        "--reframe=1.3,2.3",
+        "--reframe=1.3,2.0",
         makes="new",
     )
 

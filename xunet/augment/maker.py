@@ -15,7 +15,7 @@ from xunet.estimator import Estimator
 from xunet.geometry import degrees_between
 from xunet.redirector import DOUBT, Redirector
 from xunet.request import Sampling
-from xunet.types import DIRECTIONS, Array, Pixels
+from xunet.types import DIRECTIONS, Array
 
 CHUNK = 64
 
@@ -23,14 +23,13 @@ Chunk = dict[str, Array]
 """`rows` of the sources, `pixels`, `angles`, `known`, and whether the estimator `kept` each."""
 
 
-def _reframed(
-    pixels: Pixels, pitches: Array, follows: Sequence[float], rng: np.random.Generator
-) -> Pixels:
-    """Each crop moved after its eye. Whole rows, rounded at random, keep it sharp."""
-    size = pixels.shape[1]
-    rises = np.floor(np.where(pitches > 0, *follows) * pitches / 10 + rng.random(len(pixels)))
+def _framing(
+    size: int, pitches: Array, follows: Sequence[float], rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The index that moves each crop after its eye. Whole rows, rounded at random, stay sharp."""
+    rises = np.floor(np.where(pitches > 0, *follows) * pitches / 10 + rng.random(len(pitches)))
     rows = (np.arange(size) - rises.astype(int)[:, None]).clip(0, size - 1)
-    return pixels[np.arange(len(pixels))[:, None], rows]
+    return np.arange(len(pitches))[:, None], rows
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,15 +74,16 @@ class Maker:
         request |= {f"source_{DIRECTIONS[i]}": own[:, i] for i in np.flatnonzero(controlled)}
         request |= dataclasses.asdict(self.sampling) | {"seed": int(rng.integers(2**32))}
         pixels = self.model.redirect(sources.pixels, **request)
+        pitches = eye_turns(own, asked)[:, 0]
+        framing = _framing(self.model.image_size, pitches, self.reframe or (0, 0), rng)
         known, kept = controlled & sources.known, np.ones(CHUNK, bool)
         known[:, turned] = True
         if self.estimator:  # no label goes out as verified unless it was
             known &= [self.estimator.card.varies(name) for name in DIRECTIONS]
-            errors = degrees_between(self.estimator.read(pixels, self.model.equalised), asked)
-            kept = ((errors <= self.tolerance) | ~known).all(1)
+            read = self.estimator.read(pixels[framing], self.model.equalised)
+            kept = ((degrees_between(read, asked) <= self.tolerance) | ~known).all(1)
         if self.model.equalised:
             pixels = np.array(list(map(images.unequalise, pixels, sources.pixels, strict=True)))
-        if self.reframe:
-            pixels = _reframed(pixels, eye_turns(own, asked)[:, 0], self.reframe, rng)
+        pixels = pixels[framing]
         chunk = {"rows": rows, "pixels": pixels, "angles": angles, "known": known, "kept": kept}
         return {name: values[found] for name, values in chunk.items()}

@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reframe",
         type=flags.numbers,
         metavar="UP,DOWN",
-        help="moves each crop after its eye by these pixels per 10 degrees, such as 1.3,2.3",
+        help="moves each crop after its eye by these pixels per 10 degrees, such as 1.3,2.0",
     )
     add("--estimator", type=Path, help="keeps only the images whose angles it confirms")
     add("--tolerance", type=float, metavar="DEGREES", help=f"its allowed error ({TOLERANCE:g})")
