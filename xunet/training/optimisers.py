@@ -42,7 +42,7 @@ def adam(
 
 
 def muon(train: ConfigDict) -> optax.GradientTransformation:
-    """Muon (Jordan et al., 2024) for the kernels of convolutions, and Nesterov Adam for the rest."""
+    """Muon (Jordan et al., 2024) for convolutions, and Nesterov Adam for the rest."""
 
     def matrices(parameters: Tree) -> Tree:
         kernel = optax.contrib.MuonDimensionNumbers((0, 1, 2), 3)
