@@ -37,6 +37,8 @@ ROWS = {
     "with ordinary augmentation": ["--data=narrow"],
     "with that and drawn glasses": ["--data=narrow", GLASSES],
     "with those and ours": ["--data=narrow", "--data=new", "--mix=1,7", GLASSES],
+}
+YARDSTICKS = {  # one seed each
     "with rendered eyes in place of ours": [
         "--data=narrow",
         "--data=rendered",
@@ -115,9 +117,9 @@ def main() -> None:
     split = shards.Dataset(args.out / "whole").split(args.split)
     frames = split.read(range(len(split)))
     print("| Trained on | Gaze error | Each seed | One reading |\n|---|---|---|---|")
-    for number, (name, flags) in enumerate(ROWS.items()):
+    for number, (name, flags) in enumerate((ROWS | YARDSTICKS).items()):
         found = []
-        for seed in SEEDS:
+        for seed in SEEDS if name in ROWS else SEEDS[:1]:
             workdir = f"estimator-{number}-{seed}"
             run("train", *ESTIMATOR, *flags, f"--config.seed={seed}", f"--workdir={workdir}")
             found.append(errors(xunet.load_estimator(args.out / workdir), frames))
