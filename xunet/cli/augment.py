@@ -68,7 +68,9 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("--tolerance must be above 0, and needs --estimator.")
     if args.shorten and not (len(args.shorten) == 3 and all(0 <= s < 1 for s in args.shorten)):
         raise InputError("--shorten takes UP,DOWN,SIDEWAYS, each at least 0 and below 1.")
-    if args.reframe and [0 <= pixels <= MOST_REFRAME for pixels in args.reframe] != [True, True]:
+    if args.reframe and not (
+        len(args.reframe) == 2 and all(0 <= pixels <= MOST_REFRAME for pixels in args.reframe)
+    ):
         raise InputError(f"--reframe takes UP,DOWN, each from 0 to {MOST_REFRAME} pixels.")
     if args.shorten and args.estimator:
         raise InputError("An estimator cannot verify what --shorten leaves undrawn. Give only one.")
