@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from xunet.types import CROP_SIZES, Angles, Array
+from xunet.types import CROP_SIZES, GAZE, HEAD, Angles, Array
 
 FACE_SIZE = CROP_SIZES["face"]  # ST-ED's normalised camera: pixels across,
 FOCAL_LENGTH = 500.0  # focal length in those pixels,
@@ -51,6 +51,12 @@ def angular_error(a: Angles, b: Angles) -> Array:
 def degrees_between(a: Angles, b: Angles) -> Array:
     """The same, with degrees in and out."""
     return np.degrees(angular_error(np.radians(a), np.radians(b)))
+
+
+def eye_turns(sources: Angles, targets: Angles) -> Angles:
+    """How far [N, 2] each eye turns in its head, between two sets of angles [N, 2, 2]."""
+    turn = targets - sources
+    return turn[:, GAZE] - turn[:, HEAD]
 
 
 def rotation(angles: Angles) -> Array:

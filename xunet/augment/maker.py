@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from xunet import images
-from xunet.augment.targets import Targets, eye_turns
+from xunet.augment.targets import Targets
 from xunet.data.pairs import load, usable_rows
 from xunet.data.shards import Rows, Split
 from xunet.estimator import Estimator
-from xunet.geometry import degrees_between
+from xunet.geometry import degrees_between, eye_turns
 from xunet.redirector import DOUBT, Redirector
 from xunet.request import Sampling
 from xunet.types import DIRECTIONS, Array

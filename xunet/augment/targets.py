@@ -62,7 +62,7 @@ class Targets:
     def shown(self, sources: Angles, labels: Angles) -> Angles:
         """What the pictures with these `labels` are to show."""
         up, down, sideways = self.shorten
-        pitch, yaw = eye_turns(sources, labels).T
+        pitch, yaw = geometry.eye_turns(sources, labels).T
         shown = labels.copy()
         shown[:, GAZE] -= np.stack([np.where(pitch > 0, up, down) * pitch, sideways * yaw], -1)
         return shown
@@ -85,12 +85,6 @@ class Targets:
                 & (geometry.angular_error(head, sources[rows, HEAD]) <= MOST_HEAD_TURN)
             )
         return angles, found
-
-
-def eye_turns(sources: Angles, labels: Angles) -> Angles:
-    """How far [N, 2] each eye turns in its head."""
-    turn = labels - sources
-    return turn[:, GAZE] - turn[:, HEAD]
 
 
 def _within(angles: Angles, low: Angles, high: Angles) -> Array:

@@ -10,12 +10,13 @@ from xunet.diffusion.guidance import GUIDANCES
 from xunet.diffusion.samplers import SAMPLERS, sample
 from xunet.errors import InputError
 from xunet.estimator import Estimator
+from xunet.geometry import eye_turns
 from xunet.methods.xunet.denoiser import Condition, Denoiser, condition_of, drop
 from xunet.model.trunk import Stream
 from xunet.modules import builder
 from xunet.redirector import Redirector
 from xunet.request import Request, Sampling
-from xunet.types import GAZE, HEAD, Array, Images, Tree
+from xunet.types import HEAD, Array, Images, Tree
 
 
 def _any_view(request: Request, keys: Array) -> Request:
@@ -31,9 +32,8 @@ def _any_view(request: Request, keys: Array) -> Request:
 def exaggerated(condition: Condition, eye: float, head: float) -> Condition:
     """Both frames' angles moved apart, since a network that is unsure turns too little."""
     source, target = condition.source_angles, condition.target_angles
-    turn = target - source
-    of_head = head * turn[:, HEAD]
-    half = jnp.stack([of_head + eye * (turn[:, GAZE] - turn[:, HEAD]), of_head], 1) / 2
+    of_head = head * (target - source)[:, HEAD]
+    half = jnp.stack([of_head + eye * eye_turns(source, target), of_head], 1) / 2
     return condition._replace(source_angles=source - half, target_angles=target + half)
 
 
