@@ -12,6 +12,11 @@ def _where(chosen: Array, a: Array, b: Array) -> Array:
     return jnp.where(chosen.reshape(-1, *[1] * (a.ndim - 1)), a, b)
 
 
+def _moved(images: Images, places: Array) -> Images:
+    """Without the barrier, XLA works out each pixel afresh for each of its four readings."""
+    return resample(*jax.lax.optimization_barrier((images, places)))
+
+
 def mirror(images: Images, angles: Angles, keys: Array) -> tuple[Images, Angles]:
     """Flips half of the images, which negates their yaws."""
     flipped = randomness.uniform(keys) < 0.5
@@ -36,7 +41,7 @@ def degrade(images: Images, keys: Array) -> Images:
     shift, zoom, soften, level, noise = randomness.split(keys, 5)
     centred = pixel_grid(size) - (size - 1) / 2
     places = centred * randomness.uniform(zoom, (1, 1, 1), 0.9, 1.1) + (size - 1) / 2
-    images = resample(images, places + size * randomness.uniform(shift, (1, 1, 2), -0.06, 0.06))
+    images = _moved(images, places + size * randomness.uniform(shift, (1, 1, 2), -0.06, 0.06))
     images += (smooth(images, 2) - images) * randomness.uniform(soften, (1, 1, 1), -0.7, 1)
     deviation = randomness.uniform(level, (1, 1, 1), 0, 0.03)
     return images + deviation * randomness.normal(noise, images.shape[1:])
@@ -47,7 +52,7 @@ def distort(images: Images, keys: Array) -> Images:
     count, size = images.shape[:2]
     fields, saturation, rim = randomness.split(keys, 3)
     field = jax.image.resize(randomness.normal(fields, (4, 4, 3)), (count, size, size, 3), "cubic")
-    images = resample(images, pixel_grid(size) + 0.008 * size * field[..., :2])
+    images = _moved(images, pixel_grid(size) + 0.008 * size * field[..., :2])
     images = jnp.clip((images + 1) * jnp.exp(0.15 * field[..., 2:]) - 1, -1, 1)
     grey = images.mean(-1, keepdims=True)
     images += (grey - images) * randomness.uniform(saturation, (1, 1, 1), -0.5, 1)
