@@ -1,7 +1,9 @@
 """The README's three jobs, command for command, at a small size."""
 
 import re
+import runpy
 import shlex
+import sys
 from pathlib import Path
 
 import av
@@ -13,13 +15,14 @@ from helpers import TINY
 from stand_ins import shared
 from test_evaluation import no_weights
 
-from xunet import images
+from xunet import checkpoints, images
 from xunet.data.shards import Dataset
-from xunet.data.sources import drawn
+from xunet.data.sources.drawn import examples
 from xunet.evaluation import metrics
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:lpips_")]
-README = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text("utf-8")
 
 
 def fields(changes):
@@ -66,13 +69,14 @@ def test_fixing_a_photo_and_a_video(models, follow, monkeypatch):
     follow("Fix a photo or a video")
     change = np.abs(np.float32(images.read(Path("up_right.jpg"))) - images.read(Path("me.jpg")))
     assert change[90:115, 190:260].mean() > 5 * change.mean()
+    assert images.read(Path("fixed.jpg")).shape == photo.shape
     with av.open("fixed.mp4") as file:
         assert len(list(file.decode(video=0))) == 3
 
 
 def test_making_labelled_data(follow):
     lines = ["file,subject,gaze_pitch,gaze_yaw"]
-    for number, (frame, subject, *_) in enumerate(drawn.examples(3, 2)):
+    for number, (frame, subject, *_) in enumerate(examples(3, 2)):
         images.write(Path(f"my_eyes/{number}.png"), frame.pixels[20:60, 18:58])
         lines.append("{}.png,{},{},{}".format(number, subject, *np.degrees(frame.angles[0])))
     Path("my_eyes/labels.csv").write_text("\n".join(lines))
@@ -80,9 +84,18 @@ def test_making_labelled_data(follow):
     assert len(Dataset("datasets/new").split("train")) == 8
 
 
+def test_the_training_script(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    words = re.search(r"`python (train.py .*?)`", README)[1].replace("runs/", f"{tmp_path}/")
+    smaller = f"--data={drawn} {fields(TINY | {'train.steps': 2})}"
+    monkeypatch.setattr(sys, "argv", shlex.split(f"{words} {smaller}"))
+    runpy.run_path(sys.argv[0], run_name="__main__")
+    assert checkpoints.saved_steps(tmp_path / "demo") == [2]
+
+
 def test_reproducing_the_thesis(follow, monkeypatch):
     monkeypatch.setattr(metrics, "load_lpips", no_weights)
-    frames = [example.frame for example in drawn.examples(2, 24)]
+    frames = [example.frame for example in examples(2, 24)]
     with h5py.File("GazeCapture.h5", "w") as file:
         file["00002/pixels"] = [frame.pixels for frame in frames]
         file["00002/labels"] = [frame.angles.ravel() for frame in frames]

@@ -23,13 +23,15 @@ def stored(path, split=None):
     return split.read(range(len(split)))
 
 
-def assert_is_the_face(frames):
+def assert_shows_the_face(pixels):
     inner = np.s_[12:-12, 12:-12]
-    gap = np.abs(np.float32(frames.pixels[0]) - FACE)[inner].mean()
+    gap = np.abs(np.float32(pixels) - FACE)[inner].mean()
     wrong = FACE[..., ::-1], FACE[:, ::-1], np.roll(FACE, 2, 0)
-    assert gap < 3 and all(
-        np.abs(np.float32(frames.pixels[0]) - x)[inner].mean() > 2 * gap for x in wrong
-    )
+    assert gap < 3 and all(np.abs(np.float32(pixels) - x)[inner].mean() > 2 * gap for x in wrong)
+
+
+def assert_is_the_face(frames):
+    assert_shows_the_face(frames.pixels[0])
     np.testing.assert_allclose(frames.angles[0], LABELS, atol=1e-4)
 
 
@@ -45,20 +47,23 @@ def test_the_normalisation_gives_fazes_numbers():
     np.testing.assert_allclose(labels, [[-0.159678, 0.059169], [-0.083839, 0.234115]], atol=1e-6)
 
 
-def raw_folder(root, person, centre, names=("a.png", "edge.png")):
+def raw_folder(root, person, centre, names=("a.png", "edge.png"), lens=(0, 0, 0, 0)):
     """A photo by a camera that is nearer, tilted and aimed elsewhere; and a face at its edge."""
     tilt, intrinsics = cv2.Rodrigues(np.array([0.05, -0.08, 0.3]))[0], geometry.pinhole(600, 0)
     shown = intrinsics + np.outer([*centre, 0], (0, 0, 1))
     turn, origin = tilt @ geometry.head_rotation(LABELS[1]), tilt @ (0, 0, 400)
     to_patch = geometry.pinhole(500, 64) @ np.diag([1, 1, 1.5]) @ tilt.T @ np.linalg.inv(shown)
     photo = cv2.warpPerspective(FACE, np.linalg.inv(to_patch), (480, 640), flags=cv2.INTER_CUBIC)
+    places = np.float32(np.mgrid[:640, :480][::-1]).transpose(1, 2, 0)
+    straight = cv2.undistortPoints(places.reshape(-1, 1, 2), shown, np.float64(lens), P=shown)
+    photo = cv2.remap(photo, straight.reshape(places.shape), None, cv2.INTER_CUBIC)
     for name in names:
         images.write(root / "raw" / person / name, photo)
     pose = np.r_[cv2.Rodrigues(turn)[0].ravel(), origin - turn @ (0, 30, 0)]
     with h5py.File(root / "poses.h5", "w") as file:
         file[f"{person}/file_name"] = [f"{person}/{name}".encode() for name in names]
         file[f"{person}/camera_parameters"] = [[600, 600, 250, 300]] * 2
-        file[f"{person}/distortion_parameters"] = np.zeros((2, 4))
+        file[f"{person}/distortion_parameters"] = np.float64([lens] * 2)
         file[f"{person}/head_pose"] = [pose, pose + np.array([0, 0, 0, 150, 0, 0])]
         file[f"{person}/3d_gaze_target"] = [origin + 300 * tilt @ geometry.direction(LABELS[0])] * 2
 
@@ -74,6 +79,12 @@ def test_a_raw_folder(command, tmp_path, kind, person, centre, split):
     said = command("prepare", kind, "raw", "--supplementary=poses.h5", "--out=out")
     assert "leaves the frame (1)" in said
     assert_is_the_face(stored("out", split))
+
+
+def test_the_lens_is_undone(command, tmp_path):
+    raw_folder(tmp_path, "00135", (250, 300), lens=(-0.4, 0, 0.1, 0.1))
+    command("prepare", "gazecapture", "raw", "--supplementary=poses.h5", "--out=out")
+    assert_is_the_face(stored("out", "val"))
 
 
 def test_a_partial_download_is_used_and_a_missing_photo_named(command, tmp_path):
@@ -115,12 +126,12 @@ def test_eth_xgaze(command, tmp_path, size, scale):
     assert stored("out", "test").known.tolist() == [[False, True]]
 
 
-def test_gazenerf(command, tmp_path):
+def nerf_row(focal_length):
     in_head = geometry.angles_of(
         geometry.head_rotation(LABELS[1]).T @ geometry.direction(LABELS[0])
     )
-    row = {
-        "face_patch": patch(512, 1600 / 680),
+    return {
+        "face_patch": patch(512, focal_length / 680),
         "face_head_pose": LABELS[1],
         "pitchyaw_head": in_head * (-1, 1),
         "pitchyaw": np.array([900.0, 400]),
@@ -128,6 +139,23 @@ def test_gazenerf(command, tmp_path):
         "c2w_Tvec": np.array([0, 1, 6.2]),
         "inmat": geometry.pinhole(1600, 256),
     }
+
+
+@pytest.mark.parametrize(
+    "name, focal_length", [("columbia", 1600), ("gaze_capture", 1200), ("mpii", 1400)]
+)
+def test_each_of_gazenerfs_sets_comes_to_one_scale(command, tmp_path, name, focal_length):
+    path = tmp_path / f"{name}_subject00002.h5"
+    save(path, **{key: [value] for key, value in nerf_row(focal_length).items()})
+    command("prepare", "xgaze", path.name, "--out=out")
+    assert_shows_the_face((frames := stored("out")).pixels[0])
+    known = frames.known[0]
+    assert known[1]
+    np.testing.assert_allclose(frames.angles[0, known], LABELS[known], atol=1e-4)
+
+
+def test_gazenerf(command, tmp_path):
+    row = nerf_row(1600)
     for name in (
         "xgaze_subject0003.h5",
         "gaze_capture_subject00002.h5",
@@ -152,20 +180,40 @@ def models():
     return shared("models")
 
 
-def test_columbia(models, command, tmp_path, monkeypatch):
-    monkeypatch.setenv("XUNET_MODELS", str(models))
-    labels = np.radians([[10, 15], [0, 15]])
+def photograph(path, labels):
     face = render(AVATAR, *labels)
     photo = np.pad(images.resize(face, 384), ((100, 100), (250, 150), (0, 0)), "edge")
-    images.write(tmp_path / "set/0003/0003_2m_-15P_10V_-15H.JPG", photo)
-    command("prepare", "columbia", "set", "--out=out")
-    frames = stored("out")
-    np.testing.assert_allclose(frames.angles[0], labels, atol=0.02)
+    images.write(path, photo)
+    return face
+
+
+def assert_is_aligned(frames, face):
     right, mirrored, bgr = (
         np.abs(np.float32(frames.pixels[0]) - x).mean()
         for x in (face, face[:, ::-1], face[..., ::-1])
     )
     assert right < 0.7 * min(mirrored, bgr)
+
+
+@pytest.mark.parametrize("name, yaws", [("-15P_10V_-15H", (15, 15)), ("15P_10V_-5H", (5, -15))])
+def test_columbia(models, command, tmp_path, monkeypatch, name, yaws):
+    monkeypatch.setenv("XUNET_MODELS", str(models))
+    labels = np.radians([[10, yaws[0]], [0, yaws[1]]])
+    face = photograph(tmp_path / f"set/0003/0003_2m_{name}.JPG", labels)
+    command("prepare", "columbia", "set", "--out=out")
+    assert_is_aligned(frames := stored("out"), face)
+    np.testing.assert_allclose(frames.angles[0], labels, atol=0.02)
+
+
+def test_a_folder_of_whole_photos(models, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("XUNET_MODELS", str(models))
+    face = photograph(tmp_path / "set/a.jpg", np.radians([[10, 5], [-12, 20]]))
+    (tmp_path / "set/labels.csv").write_text("file,subject,gaze_pitch,gaze_yaw\na.jpg,a,10,5\n")
+    command("prepare", "folder", "set", "--crop=face", "--align", "--read-head", "--out=out")
+    assert_is_aligned(frames := stored("out"), face)
+    gaze, head = np.degrees(frames.angles[0])
+    np.testing.assert_allclose(gaze, (10, 5), atol=1)
+    np.testing.assert_allclose(head, (-12, 20), atol=8)
 
 
 def test_ffhqs_square():
