@@ -23,7 +23,7 @@ from xunet.geometry import degrees_between
 from xunet.types import GAZE, HEAD, Example, Frames
 
 NARROW = (0, 5)  # degrees of pitch and yaw, either way
-RENDERED = (15, 22)  # a little beyond the range that is drawn
+WIDE = (15, 22)  # of the rendered eyes, and of the new images
 SEEDS = range(3)
 TEACHER = ["--config=estimator_small", "--config.model.width=12", "--config.train.steps=1500"]
 TEACHER += ["--config.train.halve_every=500"]
@@ -31,21 +31,21 @@ REDIRECTOR = ["--config=eyes_layered", "--estimator=teacher"]
 ESTIMATOR = ["--config=estimator_resnet18", "--config.train.steps=800"]
 ESTIMATOR += ["--config.train.warmup_steps=50", "--config.train.halve_every=200"]
 ESTIMATOR += ["--config.train.muon=True", "--config.train.learning_rate=2e-3"]
-GLASSES = "--config.train.glasses=0.3"
+VARIETY = ["--config.train.glasses=0.3", "--config.train.distort=True"]
 ROWS = {
     "the narrow range alone": ["--data=narrow", "--config.train.augment=False"],
     "with ordinary augmentation": ["--data=narrow"],
-    "with that and drawn glasses": ["--data=narrow", GLASSES],
-    "with those and ours": ["--data=narrow", "--data=new", "--mix=1,7", GLASSES],
+    "with that, drawn glasses and distortion": ["--data=narrow", *VARIETY],
+    "with those and ours": ["--data=narrow", "--data=new", "--mix=1,7", *VARIETY],
 }
 YARDSTICKS = {  # one seed each
     "with rendered eyes in place of ours": [
         "--data=narrow",
         "--data=rendered",
         "--mix=1,7",
-        GLASSES,
+        *VARIETY,
     ],
-    "the whole real range": ["--data=whole", GLASSES],
+    "the whole real range": ["--data=whole", *VARIETY],
 }
 
 
@@ -98,7 +98,7 @@ def main() -> None:
         source = portraits.read(
             args.portraits, crop="eye", settings=24, frames=7, drawn_people=0, seed=0, note=print
         )
-        shards.write(within(source, RENDERED), rendered, kind="portraits", crop="eye")
+        shards.write(within(source, WIDE), rendered, kind="portraits", crop="eye")
     run("prepare", "folder", args.eyes.resolve(), "--crop=eye", makes="whole")
     allowed = "--data=rendered", "--data=steady", "--mix=2,1"
     run("train", *TEACHER, *allowed, "--workdir=teacher")
@@ -108,8 +108,8 @@ def main() -> None:
         "--checkpoint=./turner",
         "--data=narrow",
         "--count=32000",
-        "--gaze-range=14,20",
-        "--shorten=0.35,0.25,0.05",
+        "--gaze-range={},{}".format(*WIDE),
+        "--shorten=0.48,0.25,0.18",
         "--reframe=1.3,2.0",
         makes="new",
     )
