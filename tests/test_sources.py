@@ -69,22 +69,20 @@ def raw_folder(root, person, centre, names=("a.png", "edge.png"), lens=(0, 0, 0,
 
 
 @pytest.mark.parametrize(
-    "kind, person, centre, split",
-    [("gazecapture", "00135", (250, 300), "val"), ("mpii", "p03", (260.5, 280.5), "test")],
+    "kind, person, centre, lens, split",
+    [
+        ("gazecapture", "00135", (250, 300), (0, 0, 0, 0), "val"),
+        ("gazecapture", "00135", (250, 300), (-0.4, 0, 0.1, 0.1), "val"),
+        ("mpii", "p03", (260.5, 280.5), (0, 0, 0, 0), "test"),
+    ],
 )
-def test_a_raw_folder(command, tmp_path, kind, person, centre, split):
+def test_a_raw_folder(command, tmp_path, kind, person, centre, lens, split):
     """MPIIFaceGaze's poses fit its photos only once the principal point has moved."""
-    raw_folder(tmp_path, person, centre)
+    raw_folder(tmp_path, person, centre, lens=lens)
     assert "--supplementary=FILE" in command("prepare", kind, "raw", "--out=out", fails=True)
     said = command("prepare", kind, "raw", "--supplementary=poses.h5", "--out=out")
     assert "leaves the frame (1)" in said
     assert_is_the_face(stored("out", split))
-
-
-def test_the_lens_is_undone(command, tmp_path):
-    raw_folder(tmp_path, "00135", (250, 300), lens=(-0.4, 0, 0.1, 0.1))
-    command("prepare", "gazecapture", "raw", "--supplementary=poses.h5", "--out=out")
-    assert_is_the_face(stored("out", "val"))
 
 
 def test_a_partial_download_is_used_and_a_missing_photo_named(command, tmp_path):
