@@ -2,24 +2,27 @@
 # Trains and evaluates one row of docs/results.md. Running it again resumes.
 #   benchmarks/columbia.sh ROW EYES [more flags for xunet evaluate]
 # EYES is the folder or zip of eye crops. Everything is written under $OUT (runs/columbia).
+# $JUDGE names another judge than the row's own.
 set -euo pipefail
 usage="usage: $0 ROW EYES (docs/results.md lists the rows)"
 row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
 hardy=--estimator="$out/hardy-teacher"
-short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
+keen=--estimator="$out/keen-teacher"
+few=(--config=columbia --config.train.{steps=600,warmup_steps=100,sheet_every=0})
+adam=(--config.train.{muon=False,learning_rate=2e-3})
+brief=("${few[@]}" --config.train.halve_every=200 "$keen")
+short=("${few[@]}" --config.train.halve_every=400 "${adam[@]}" --config.loss.jitter=False)
 supervised=("${short[@]}" "$hardy")
 w=0 judge=judge
 case $row in
-  ours) training=(--config=columbia "$hardy") ;;
-  no-erasure-cost) training=(--config=columbia "$hardy" --config.loss.late_erasure=0) ;;
-  ours-wide)
-    training=(--config=columbia "$hardy" --config.model.channels=64)
-    training+=(--config.loss.{late_from=2200,late_erasure=0})
-    training+=(--config.train.{steps=5500,halve_every=1100,learning_rate=1.5e-3}) ;;
+  ours) training=(--config=columbia "$keen") judge=keen-judge ;;
+  thesis-keen) training=(--config=columbia_thesis "$keen") w=4 judge=keen-judge ;;
+  brief) training=("${brief[@]}") judge=keen-judge ;;
+  no-jitter) training=("${brief[@]}" --config.loss.jitter=False) judge=keen-judge ;;
+  no-muon) training=("${brief[@]}" "${adam[@]}") judge=keen-judge ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
-  thesis-hardy) training=(--config=columbia_thesis "$hardy") w=4 ;;
   thesis-noise-only)
     training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 judge=small-judge ;;
   sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") ;;
@@ -44,6 +47,7 @@ case $row in
   no-distortion) training=("${short[@]}" "${teacher[@]}") ;;
   *) echo "$usage" >&2 && exit 2 ;;
 esac
+judge=${JUDGE:-$judge}
 
 estimator() {
   [ -d "$out/$1" ] && return
@@ -51,9 +55,19 @@ estimator() {
   xunet export "$out/$1-run" --out="$out/$1"
 }
 [ -d "$out/data" ] || xunet prepare folder "$eyes" --crop=eye --out="$out/data"
-estimator $judge --config="$([ $judge = judge ] && echo estimator_resnet18 || echo estimator_small)"
+keenly=(--config.train.{muon,distort}=True)
+case $judge in
+  judge) estimator judge --config=estimator_resnet18 ;;
+  small-judge) estimator small-judge --config=estimator_small ;;
+  keen-judge)
+    estimator keen-judge --config=estimator_resnet18 "${keenly[@]}" \
+      --config.train.{steps=2400,learning_rate=2e-3,warmup_steps=50,halve_every=400} ;;
+  *) echo "JUDGE must be judge, small-judge or keen-judge." >&2 && exit 2 ;;
+esac
 small=(--config=estimator_small --config.seed=1 --config.model.width=12)
-if [[ ${training[*]} == *"$hardy"* ]]; then
+if [[ ${training[*]} == *"$keen"* ]]; then
+  estimator keen-teacher "${small[@]}" "${keenly[@]}" --config.train.{learning_rate=6e-3,halve_every=1400}
+elif [[ ${training[*]} == *"$hardy"* ]]; then
   estimator hardy-teacher "${small[@]}" --config.train.distort=True
 elif [[ ${training[*]} == *"${teacher[*]}"* ]]; then
   estimator teacher "${small[@]}"
@@ -66,4 +80,4 @@ timed() { # adds the CPU seconds of a training to $row.seconds
 [ "$row" != redirtrans-gan ] || timed --config=inversion_demo "${teacher[@]}" --workdir="$out/inversion"
 timed "${training[@]}" --workdir="$out/$row"
 xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/$judge" \
-  --out="$out/$row-results" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"
+  --out="$out/$row-by-$judge" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"

@@ -32,11 +32,12 @@ def get_config() -> ConfigDict:
     config.diffusion.update(prediction="image", shift=-8.0, unconditional=0.03)
     config.loss.update(norm="l1", eye_weight=16.0, slack=8, fade=4.0)
     config.loss.update(blend=0.1, late_blend=0.6, late_erasure=1.0, late_from=40_000)
-    config.loss.update(gaze=0.1, head=0.1, features=1.0)
+    config.loss.update(gaze=0.1, head=0.1, features=1.0, jitter=True)
     config.train.update(
         epochs=3.0,
         batch_size=64,
-        learning_rate=4e-4,
+        muon=True,
+        learning_rate=1e-3,
         warmup_steps=1_000,
         halve_every=20_000,
         augment=True,

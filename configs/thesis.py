@@ -53,9 +53,11 @@ def get_config() -> ConfigDict:
         "gaze": 0.5,
         "head": 0.5,
         "features": 0.0,
+        "jitter": False,
         "identity": 0.0,
         "shape": 0.0,
     }
+    config.train.muon = False
     config.frozen = {"arcface": "", "deca": ""}
     config.sampling = {"sampler": "ancestral", "steps": 128, "w": 4.0, "guidance": "plain"}
     config.sampling.overshoot = (0.0, 0.0)

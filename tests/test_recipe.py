@@ -1,5 +1,7 @@
 """What our recipe adds to the thesis's: layers, slack, overshoot and a hardier teacher."""
 
+import types
+
 import jax
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from xunet.devices import AXIS
 from xunet.losses import erased
 from xunet.methods import jitter
 from xunet.methods.glasses import with_glasses
+from xunet.methods.xunet import objective
 from xunet.methods.xunet.denoiser import Condition
 from xunet.methods.xunet.layers import Rigid, crop_width
 from xunet.methods.xunet.registration import matched, registered
@@ -149,6 +152,23 @@ def test_distortion_varies_the_picture_but_keeps_its_range_and_the_iris_in_place
     assert np.abs(bent).max() <= 1 and bent.std(0).min(-1).mean() > 0.05
     blue = np.median(bent[..., 2] - bent[..., 0], 0) > 0
     assert (blue != iris).sum() < 0.15 * iris.sum()
+
+
+def test_jitter_costs_a_true_picture_nothing_and_hides_a_faint_pattern():
+    pattern = np.float32(np.indices((32, 32, 1)).sum(0) % 2 - 0.5)
+
+    def gullible(images):
+        return (images * pattern).mean((1, 2, 3))[:, None, None] * np.ones((2, 2)), [images]
+
+    def error(made, keys):
+        networks = {"estimator": types.SimpleNamespace(with_features=gullible)}
+        return objective._frozen_terms(networks, made, target, [], "eye", keys)["gaze"]
+
+    target = np.float32(np.random.default_rng(0).uniform(-0.5, 0.5, (16, 32, 32, 3)))
+    made, keys = np.stack([target, target + 0.1 * pattern]), jax.random.split(jax.random.key(0), 16)
+    errors = jax.jit(jax.vmap(error, (0, None), axis_name=AXIS))
+    (true, forged), (_, steady) = errors(made, keys), errors(made, None)
+    assert true < 0.01 and forged < steady / 5 and steady > 1
 
 
 @pytest.mark.parametrize("share", [0, 0.3, 1])

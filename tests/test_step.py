@@ -1,6 +1,8 @@
 """The training step: its gradients, whatever the devices, and its optimiser."""
 
+import copy
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
@@ -219,6 +221,27 @@ def test_muon_evens_out_a_kernels_step_and_leaves_the_rest_to_adam():
     assert (kernel * lopsided).sum() < 0
     np.testing.assert_allclose(step["bias"][0], -step["bias"][1], rtol=1e-3)
     assert step["bias"][0] < 0
+
+
+def test_the_xunets_muon_takes_the_hidden_kernels_alone(drawn):
+    config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0)
+    task, rng = training.task(config, Mixture([Dataset(drawn)])), np.random.default_rng(0)
+    state = initial_state(task)
+    slopes = {name: np.float32(rng.lognormal(size=x.shape)) for name, x in state.weights.items()}
+    step, _ = jax.jit(task.phases[0].optimiser.update)(slopes, state.optimisers["denoiser"], slopes)
+    by_sign = {name for name, x in step.items() if np.ptp(x) < 0.05 * np.abs(x).max()}
+    others = {name for name in step if not name.endswith("kernel")}
+    assert by_sign == others | {"trunk.stem.kernel", "trunk.head.kernel"}
+
+
+def test_jitter_changes_what_the_teacher_reads_and_nothing_else(task, on_one_device):
+    (phase,), (_, steady) = task.phases, on_one_device
+    config = copy.deepcopy(phase.loss.keywords["config"])
+    config.loss.jitter = True
+    phase = dataclasses.replace(phase, loss=functools.partial(phase.loss, config=config))
+    _, shaken = gradients(dataclasses.replace(task, phases=[phase]), 2)
+    assert shaken["denoiser/loss"][0] == pytest.approx(steady["denoiser/loss"][0], rel=1e-4)
+    assert shaken["denoiser/gaze"][0] != pytest.approx(steady["denoiser/gaze"][0], rel=1e-2)
 
 
 def test_the_average_moves_halfway_in_one_half_life(task):

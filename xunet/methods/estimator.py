@@ -26,7 +26,7 @@ from xunet.perception.resnet import ResNetEstimator
 from xunet.perception.small import SmallEstimator
 from xunet.perception.vgg import VggEstimator
 from xunet.perception.weights import estimator_from_arrays, load_imagenet
-from xunet.training.optimisers import adam, muon
+from xunet.training.optimisers import configured
 from xunet.training.task import Phase, Task
 from xunet.types import DIRECTIONS, GAZE, HEAD, Array, Frames, Tree
 
@@ -89,8 +89,7 @@ def task(config: ConfigDict, data: Mixture) -> Task:
         load_imagenet(model)
     variety = {name: config.train[name] for name in ("augment", "distort", "glasses")}
     reading = functools.partial(loss, **variety)
-    optimiser = muon if config.train.muon else adam
-    phase = Phase("estimator", nnx.Param, optimiser(config.train), reading)
+    phase = Phase("estimator", nnx.Param, configured(config.train), reading)
     return frame_task(config, data, card, model, phase)
 
 

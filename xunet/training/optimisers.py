@@ -1,5 +1,7 @@
 """The optimisers, which share a config's clipping and schedule."""
 
+from collections.abc import Callable
+
 import jax
 import optax
 from ml_collections import ConfigDict
@@ -7,6 +9,9 @@ from ml_collections import ConfigDict
 from xunet.types import Array, Tree
 
 MUON_SIZE = 0.2  # the root mean square of Muon's step at a rate of 1, which is about Adam's
+
+Choice = Callable[[str, Array], bool]
+"""Picks weights, by their dotted names and their shapes."""
 
 
 def _clipping(train: ConfigDict) -> optax.GradientTransformation:
@@ -41,12 +46,19 @@ def adam(
     return optax.chain(before, optax.adam(_schedule(train, rate, decay, decay_every), *train.betas))
 
 
-def muon(train: ConfigDict) -> optax.GradientTransformation:
-    """Muon (Jordan et al., 2024) for convolutions, and Nesterov Adam for the rest."""
+def _is_convolution(name: str, weight: Array) -> bool:
+    return weight.ndim == 4
+
+
+def muon(train: ConfigDict, suits: Choice = _is_convolution) -> optax.GradientTransformation:
+    """Muon (Jordan et al., 2024) for the kernels that it `suits`, and Nesterov Adam for others."""
 
     def matrices(parameters: Tree) -> Tree:
-        kernel = optax.contrib.MuonDimensionNumbers((0, 1, 2), 3)
-        return jax.tree.map(lambda x: kernel if x.ndim == 4 else None, parameters)
+        def axes(path: jax.tree_util.KeyPath, x: Array) -> Tree:
+            matrix = optax.contrib.MuonDimensionNumbers(tuple(range(x.ndim - 1)), x.ndim - 1)
+            return matrix if suits(jax.tree_util.keystr(path, simple=True), x) else None
+
+        return jax.tree.map_with_path(axes, parameters)
 
     first, second = train.betas
     return optax.chain(
@@ -60,3 +72,8 @@ def muon(train: ConfigDict) -> optax.GradientTransformation:
             muon_weight_dimension_numbers=matrices,
         ),
     )
+
+
+def configured(train: ConfigDict, suits: Choice = _is_convolution) -> optax.GradientTransformation:
+    """Adam, or Muon if the config asks for it."""
+    return muon(train, suits) if train.muon else adam(train)

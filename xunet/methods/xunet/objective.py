@@ -11,6 +11,7 @@ from xunet import geometry, randomness
 from xunet.diffusion.predictions import PREDICTIONS
 from xunet.diffusion.schedule import alpha_sigma, cosine_logsnr, diffuse
 from xunet.losses import erased, estimator_terms, normalised
+from xunet.methods import jitter
 from xunet.methods.pair_task import example
 from xunet.methods.xunet.denoiser import Denoiser, condition_of, drop
 from xunet.methods.xunet.registration import matched
@@ -37,13 +38,28 @@ def _distance(difference: Array, norm: str) -> Array:
     return difference**2 if norm == "l2" else jnp.sqrt(difference**2 + 1e-4)
 
 
+def _jittered(images: Images, keys: Array) -> Images:
+    """A faint pattern that fools the estimator does not survive this, and a real turn does."""
+    distort, degrade = randomness.split(keys, 2)
+    return jitter.degrade(jitter.distort(images, distort), degrade)
+
+
 def _frozen_terms(
-    networks: dict[str, Any], recovered: Images, target: Images, bent: Sequence[Images], crop: str
+    networks: dict[str, Any],
+    recovered: Images,
+    target: Images,
+    bent: Sequence[Images],
+    crop: str,
+    keys: Array | None,
 ) -> dict[str, Array]:
-    """What frozen networks see between x̂ and x: Eq. 4.10 and 4.11, features, and section 6.4.2."""
+    """What frozen networks see between x̂ and x: Eq. 4.10 and 4.11, features, and section 6.4.2.
+
+    With `keys`, the estimator reads the angles of both through the same jitter.
+    """
     terms: dict[str, Array] = {}
     if estimator := networks.get("estimator"):
-        terms, differences = estimator_terms(estimator.with_features, recovered, target, bent)
+        made, real = (x if keys is None else _jittered(x, keys) for x in (recovered, target))
+        terms, differences = estimator_terms(estimator.with_features, made, real, bent)
         terms["features"] = jnp.stack([jnp.abs(layer).mean() for layer in differences])
     if arcface := networks.get("arcface"):
         terms["identity"] = arcface.distance(recovered, target, crop).mean()
@@ -86,7 +102,8 @@ def loss(
     denoising = jnp.mean(weights * _distance(error, config.loss.norm))
 
     total = denoising
-    terms = _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop)
+    shaking = randomness.fold(time_keys, 2) if config.loss.jitter else None
+    terms = _frozen_terms(supervisors(frozen), jnp.clip(output.x, -1, 1), x, bent, crop, shaking)
     if terms or any(config.loss[name] for name in COSTS):
         others = (config.loss[name] * normalised(term).mean() for name, term in terms.items())
         total = normalised(denoising) + sum(others)

@@ -15,7 +15,7 @@ from xunet.methods.xunet import objective
 from xunet.methods.xunet.denoiser import Denoiser
 from xunet.methods.xunet.sampling import wrap
 from xunet.perception.deca import Deca
-from xunet.training.optimisers import adam
+from xunet.training.optimisers import configured
 from xunet.training.task import Phase, Task
 from xunet.types import Array, Pairs, Tree
 
@@ -37,11 +37,18 @@ def task(config: ConfigDict, data: Mixture) -> Task:
     loss = functools.partial(objective.loss, config=config, crop=data.crop, supervisors=supervisors)
     in_reader, in_deca = nnx.PathContains("reader"), nnx.PathContains("deca")
     trained = nnx.Not((in_reader, in_deca))
-    phases = [Phase("denoiser", trained, adam(config.train), loss, scheduled=True)]
+    phases = [
+        Phase("denoiser", trained, configured(config.train, _is_hidden), loss, scheduled=True)
+    ]
     if config.model.reader:
         reading = functools.partial(_reader_loss, augment=config.train.augment)
-        phases.append(Phase("reader", in_reader, adam(config.train), reading))
+        phases.append(Phase("reader", in_reader, configured(config.train), reading))
     return pair_task(config, data, model, phases, supervisors, wrap, config.model.controls, extras)
+
+
+def _is_hidden(name: str, weight: Array) -> bool:
+    """A kernel that neither takes pixels nor gives them."""
+    return name.endswith(".kernel") and not name.startswith(("trunk.stem.", "trunk.head."))
 
 
 def _coder(config: ConfigDict, data: Mixture) -> Deca:
