@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="xunet",
-    version="0.12.1",
+    version="0.13.0",
     description="Gaze and head redirection with a 3D-aware diffusion model",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
