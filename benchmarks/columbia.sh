@@ -11,9 +11,9 @@ teacher=(--estimator="$out/teacher")
 hardy=--estimator="$out/hardy-teacher"
 keen=--estimator="$out/keen-teacher"
 few=(--config=columbia --config.train.{steps=600,warmup_steps=100,sheet_every=0})
-adam=(--config.train.{muon=False,learning_rate=2e-3})
+adam=(--config.train.{muon=False,learning_rate=2e-3,halve_every=400})
 brief=("${few[@]}" --config.train.halve_every=200 "$keen")
-short=("${few[@]}" --config.train.halve_every=400 "${adam[@]}" --config.loss.jitter=False)
+short=("${few[@]}" "${adam[@]}" --config.loss.jitter=False)
 supervised=("${short[@]}" "$hardy")
 w=0 judge=judge
 case $row in
@@ -21,7 +21,7 @@ case $row in
   thesis-keen) training=(--config=columbia_thesis "$keen") w=4 judge=keen-judge ;;
   brief) training=("${brief[@]}") judge=keen-judge ;;
   no-jitter) training=("${brief[@]}" --config.loss.jitter=False) judge=keen-judge ;;
-  no-muon) training=("${brief[@]}" "${adam[@]}") judge=keen-judge ;;
+  no-muon) training=("${few[@]}" "${adam[@]}" "$keen") judge=keen-judge ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
   thesis-noise-only)
     training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 judge=small-judge ;;
@@ -74,6 +74,7 @@ elif [[ ${training[*]} == *"${teacher[*]}"* ]]; then
 fi
 
 timed() { # adds the CPU seconds of a training to $row.seconds
+  compgen -G "$out/$row-by-*" >/dev/null && return # trained, and judged before
   local TIMEFORMAT='%U %S'
   { time xunet train --data="$out/data" "$@" 2>&3; } 3>&2 2>>"$out/$row.seconds"
 }

@@ -1,7 +1,9 @@
 """Our recipe at full size.
 
+    python train.py --config=configs/estimator_vgg.py --data=datasets/gazecapture \\
+        --config.train.augment=True --config.train.distort=True --workdir=runs/hardy_vgg
     python train.py --config=configs/gazecapture.py --data=datasets/gazecapture \\
-        --estimator=runs/vgg --workdir=runs/gazecapture
+        --estimator=runs/hardy_vgg --workdir=runs/gazecapture
 
 The recipe was chosen on the Columbia eyes (docs/results.md). We have not trained it at this size.
 """
