@@ -13,7 +13,7 @@ keen=--estimator="$out/keen-teacher"
 few=(--config=columbia --config.train.{steps=600,warmup_steps=100,sheet_every=0})
 adam=(--config.train.{muon=False,learning_rate=2e-3,halve_every=400})
 brief=("${few[@]}" --config.train.halve_every=200 "$keen")
-short=("${few[@]}" "${adam[@]}" --config.loss.jitter=False)
+short=("${few[@]}" "${adam[@]}" --config.loss.jitter=False --config.sampling.overshoot=0.08,0.15)
 supervised=("${short[@]}" "$hardy")
 w=0 judge=judge
 case $row in

@@ -37,5 +37,5 @@ def get_config() -> ConfigDict:
         checkpoint_every=1_000,
         sheet_every=2_000,
     )
-    config.sampling.update(steps=1, overshoot=(0.08, 0.15))
+    config.sampling.update(steps=1, overshoot=(0.08, 0.25))
     return config
