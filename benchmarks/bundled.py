@@ -1,6 +1,6 @@
 """Scores the bundled checkpoints on real people whom they were not trained on (docs/models.md).
 
-DATA and JUDGE are the Columbia eyes and their judge, as `benchmarks/columbia.sh short` leaves them.
+DATA and JUDGE are the Columbia eyes and their judge, as benchmarks/columbia.sh leaves them.
 POINTING is a zip of Pointing'04 photos with a labels.csv, and PHOTOS a folder of frontal JPEGs.
 """
 

@@ -9,20 +9,29 @@ row=${1:?$usage} eyes=${2:?$usage} out=${OUT:-runs/columbia}
 
 teacher=(--estimator="$out/teacher")
 hardy=--estimator="$out/hardy-teacher"
-keen=--estimator="$out/keen-teacher"
-few=(--config=columbia --config.train.{steps=600,warmup_steps=100,sheet_every=0})
-adam=(--config.train.{muon=False,learning_rate=2e-3,halve_every=400})
-brief=("${few[@]}" --config.train.halve_every=200 "$keen")
-short=("${few[@]}" "${adam[@]}" --config.loss.jitter=False --config.sampling.overshoot=0.08,0.15)
+short=(--config=columbia --config.train.{steps=600,warmup_steps=100,halve_every=400,sheet_every=0})
 supervised=("${short[@]}" "$hardy")
+keen=--estimator="$out/keen-teacher"
+muon=(--config.train.{muon=True,learning_rate=6e-3})
+shaken=("$keen" --config.loss.jitter=True --config.sampling.overshoot=0.08,0.25)
+brief=("${short[@]}" "${shaken[@]}" "${muon[@]}" --config.train.halve_every=200)
 w=0 judge=judge
 case $row in
-  ours) training=(--config=columbia "$keen") judge=keen-judge ;;
-  thesis-keen) training=(--config=columbia_thesis "$keen") w=4 judge=keen-judge ;;
-  brief) training=("${brief[@]}") judge=keen-judge ;;
-  no-jitter) training=("${brief[@]}" --config.loss.jitter=False) judge=keen-judge ;;
-  no-muon) training=("${few[@]}" "${adam[@]}" "$keen") judge=keen-judge ;;
+  ours) training=(--config=columbia "$hardy") ;;
+  no-erasure-cost) training=(--config=columbia "$hardy" --config.loss.late_erasure=0) ;;
+  ours-wide)
+    training=(--config=columbia "$hardy" --config.model.channels=64)
+    training+=(--config.loss.{late_from=2200,late_erasure=0})
+    training+=(--config.train.{steps=5500,halve_every=1100,learning_rate=1.5e-3}) ;;
   thesis) training=(--config=columbia_thesis "${teacher[@]}") w=4 ;;
+  thesis-hardy) training=(--config=columbia_thesis "$hardy") w=4 ;;
+  thesis-keen) training=(--config=columbia_thesis "$keen") w=4 ;;
+  ours-keen)
+    training=(--config=columbia "${shaken[@]}" "${muon[@]}" --config.loss.late_from=2000)
+    training+=(--config.train.{steps=6000,halve_every=1000}) ;;
+  brief) training=("${brief[@]}") ;;
+  no-jitter) training=("${brief[@]}" --config.loss.jitter=False) ;;
+  no-muon) training=("${short[@]}" "${shaken[@]}") ;;
   thesis-noise-only)
     training=(--config=columbia_thesis --config.loss.{gaze,head}=0) w=4 judge=small-judge ;;
   sted | redirtrans | vecgan) training=(--config="${row}_demo" "${teacher[@]}") ;;
@@ -47,6 +56,7 @@ case $row in
   no-distortion) training=("${short[@]}" "${teacher[@]}") ;;
   *) echo "$usage" >&2 && exit 2 ;;
 esac
+[[ ${training[*]} != *"$keen"* ]] || judge=keen-judge
 judge=${JUDGE:-$judge}
 
 estimator() {
@@ -74,11 +84,11 @@ elif [[ ${training[*]} == *"${teacher[*]}"* ]]; then
 fi
 
 timed() { # adds the CPU seconds of a training to $row.seconds
-  compgen -G "$out/$row-by-*" >/dev/null && return # trained, and judged before
+  compgen -G "$out/$row-results*" >/dev/null && return # trained, and judged before
   local TIMEFORMAT='%U %S'
   { time xunet train --data="$out/data" "$@" 2>&3; } 3>&2 2>>"$out/$row.seconds"
 }
 [ "$row" != redirtrans-gan ] || timed --config=inversion_demo "${teacher[@]}" --workdir="$out/inversion"
 timed "${training[@]}" --workdir="$out/$row"
 xunet evaluate --checkpoint="$out/$row" --data="$out/data" --estimator="$out/$judge" \
-  --out="$out/$row-by-$judge" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"
+  --out="$out/$row-results${JUDGE:+-$JUDGE}" --pairs=256 --leakage-pairs=0 --w="$w" "${@:3}"

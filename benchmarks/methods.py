@@ -50,10 +50,9 @@ def main() -> None:
     runtime.configure()
     lines = []
     for name in ROWS:
-        if not (results := out / f"{name}-by-judge/results.json").exists():
+        if not (results := out / f"{name}-results/results.json").exists():
             script = Path(__file__).with_name("columbia.sh")
-            judged = os.environ | {"JUDGE": "judge"}
-            subprocess.run([script, name, eyes], check=True, stdout=sys.stderr, env=judged)
+            subprocess.run([script, name, eyes], check=True, stdout=sys.stderr)
         _, copy, row = json.loads(results.read_bytes())["rows"]
         lines.append([f"`{name}`", *costs(out, name, row["sampling"]), *cells(row)])
     headings = HEADINGS.split(",")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# configs/gazecapture.py, narrowed, shortened and with Adam and no jitter, on 128 px pairs whose
-# light and background differ (docs/results.md). Running it again resumes.
+# configs/gazecapture.py, only narrowed and shortened, on 128 px pairs whose light and background
+# differ (docs/results.md). Running it again resumes.
 #   benchmarks/relit.sh PORTRAITS
 set -euo pipefail
 portraits=${1:?usage: $0 PORTRAITS} out=${OUT:-runs/relit}
@@ -16,7 +16,7 @@ done
 time xunet train --config=gazecapture "$data" --workdir="$out/model" --estimator="$out/estimator-1" \
   --config.model.{patch=4,channels=32,multipliers='(1,1,1,1)',blocks=1,embedding=64} \
   --config.model.{attention_levels='(3,)',heads=2,groups=8} \
-  --config.train.{allow_cpu=True,muon=False} --config.loss.jitter=False \
+  --config.train.allow_cpu=True \
   --config.train.{steps=1200,batch_size=8,learning_rate=2e-3,warmup_steps=100,halve_every=500}
 xunet evaluate --checkpoint="$out/model" "$data" --estimator="$out/estimator-0" \
   --out="$out/results" --pairs=128 --leakage-pairs=0

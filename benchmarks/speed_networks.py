@@ -34,7 +34,7 @@ def matrix_product(scratch: Path) -> Iterator[Row]:
 
 
 def _task(name: str, scratch: Path) -> tuple[Any, Any]:
-    """The config with Adam and its denoising loss alone, as the peer has them, and its task."""
+    """The config with its denoising loss alone, as the peer has it, and its task."""
     import jax
 
     from xunet import configs, registry
@@ -46,7 +46,6 @@ def _task(name: str, scratch: Path) -> tuple[Any, Any]:
         shards.write(drawn.examples(8, 8), data, kind="drawn", crop="face")
     config = configs.load(name)
     config.loss.update(gaze=0.0, head=0.0, features=0.0, slack=0)
-    config.train.muon = False
     config.train.batch_size = BATCHES[name][jax.default_backend()] * jax.device_count()
     return config, registry.METHODS["xunet"].task(config, Mixture([shards.Dataset(data)]))
 

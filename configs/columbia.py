@@ -3,7 +3,7 @@
     python train.py --config=configs/columbia.py --data=datasets/columbia \\
         --estimator=runs/teacher --workdir=runs/columbia
 
-`benchmarks/columbia.sh ours` also trains that teacher, with distortion and Muon.
+Train that teacher with --config.train.distort=True.
 """
 
 from ml_collections import ConfigDict
@@ -26,16 +26,16 @@ def get_config() -> ConfigDict:
         groups=8,
         dtype="float32",
     )
-    config.loss.late_from = 2_000
+    config.loss.late_from = 3_200
     config.train.update(
         allow_cpu=True,
-        steps=6_000,
+        steps=9_000,
         batch_size=16,
-        learning_rate=6e-3,
+        learning_rate=2e-3,
         warmup_steps=200,
-        halve_every=1_000,
+        halve_every=1_600,
         checkpoint_every=1_000,
         sheet_every=2_000,
     )
-    config.sampling.update(steps=1, overshoot=(0.08, 0.25))
+    config.sampling.update(steps=1, overshoot=(0.08, 0.15))
     return config

@@ -18,13 +18,6 @@ def get_config() -> ConfigDict:
     config.diffusion.update(shift=-4.0, unconditional=0.1)
     config.sampling.update(steps=2, overshoot=(0.0, 0.0))
     config.loss.update(gaze=0.0, head=0.0, features=0.0, slack=0, fade=0.0)
-    config.loss.update(blend=0.0, late_blend=0.0, late_erasure=0.0, late_from=0, jitter=False)
-    config.train.update(
-        muon=False,
-        learning_rate=2e-3,
-        steps=1_500,
-        halve_every=750,
-        checkpoint_every=500,
-        sheet_every=500,
-    )
+    config.loss.update(blend=0.0, late_blend=0.0, late_erasure=0.0, late_from=0)
+    config.train.update(steps=1_500, halve_every=750, checkpoint_every=500, sheet_every=500)
     return config

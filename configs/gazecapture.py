@@ -1,9 +1,7 @@
 """Our recipe at full size.
 
-    python train.py --config=configs/estimator_vgg.py --data=datasets/gazecapture \\
-        --config.train.augment=True --config.train.distort=True --workdir=runs/hardy_vgg
     python train.py --config=configs/gazecapture.py --data=datasets/gazecapture \\
-        --estimator=runs/hardy_vgg --workdir=runs/gazecapture
+        --estimator=runs/vgg --workdir=runs/gazecapture
 
 The recipe was chosen on the Columbia eyes (docs/results.md). We have not trained it at this size.
 """
@@ -34,12 +32,11 @@ def get_config() -> ConfigDict:
     config.diffusion.update(prediction="image", shift=-8.0, unconditional=0.03)
     config.loss.update(norm="l1", eye_weight=16.0, slack=8, fade=4.0)
     config.loss.update(blend=0.1, late_blend=0.6, late_erasure=1.0, late_from=40_000)
-    config.loss.update(gaze=0.1, head=0.1, features=1.0, jitter=True)
+    config.loss.update(gaze=0.1, head=0.1, features=1.0)
     config.train.update(
         epochs=3.0,
         batch_size=64,
-        muon=True,
-        learning_rate=1e-3,
+        learning_rate=4e-4,
         warmup_steps=1_000,
         halve_every=20_000,
         augment=True,

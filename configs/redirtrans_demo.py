@@ -11,5 +11,5 @@ from xunet.configs._baseline import narrowed
 
 
 def get_config() -> ConfigDict:
-    """As many steps as take half an hour on one core."""
+    """As many steps as take the time of `columbia`."""
     return narrowed(redirtrans.get_config(), steps=16_400)

@@ -11,7 +11,7 @@ from xunet.configs._baseline import narrowed
 
 
 def get_config() -> ConfigDict:
-    """As many steps as take half an hour on one core. Its own angle weights did best."""
+    """As many steps as take the time of `columbia`. Its own angle weights did best."""
     config = narrowed(sted.get_config(), steps=9_400)
     config.loss.update(gaze=2.0, head=2.0, labels=5.0, features=50.0)
     return config

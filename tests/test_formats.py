@@ -33,9 +33,7 @@ def test_an_export_draws_what_it_drew(frames):
 def test_a_work_directory_resumes(tmp_path):
     workdir = shutil.copytree(STORED / "run", tmp_path / "run")
     config = tiny("columbia", loss__gaze=0, loss__head=0, loss__features=0, train__sheet_every=0)
-    config.loss.jitter = False
-    config.train.update(muon=False, learning_rate=2e-3)  # CHANGELOG.md's step for 0.13.0,
-    config.loss.late_erasure = 0.0  # for 0.8.0,
+    config.loss.late_erasure = 0.0  # CHANGELOG.md's step for 0.8.0,
     config.loss.update(late_blend=0.0, late_from=0)  # for 0.6.0,
     config.model.rigid, config.loss.blend = False, 0.0  # for 0.5.0,
     config.diffusion.update(shift=-4.0, unconditional=0.1)  # for 0.4.0

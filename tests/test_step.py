@@ -224,7 +224,7 @@ def test_muon_evens_out_a_kernels_step_and_leaves_the_rest_to_adam():
 
 
 def test_the_xunets_muon_takes_the_hidden_kernels_alone(drawn):
-    config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0)
+    config = tiny("gazecapture", loss__gaze=0, loss__head=0, loss__features=0, train__muon=True)
     task, rng = training.task(config, Mixture([Dataset(drawn)])), np.random.default_rng(0)
     state = initial_state(task)
     slopes = {name: np.float32(rng.lognormal(size=x.shape)) for name, x in state.weights.items()}
