@@ -50,7 +50,7 @@ def _frozen_terms(
     target: Images,
     bent: Sequence[Images],
     crop: str,
-    keys: Array | None,
+    keys: Array | None = None,
 ) -> dict[str, Array]:
     """What frozen networks see between x̂ and x: Eq. 4.10 and 4.11, features, and section 6.4.2.
 
