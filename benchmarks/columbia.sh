@@ -83,10 +83,11 @@ elif [[ ${training[*]} == *"${teacher[*]}"* ]]; then
   estimator teacher "${small[@]}"
 fi
 
-timed() { # adds the CPU seconds of a training to $row.seconds
-  compgen -G "$out/$row-results*" >/dev/null && return # trained, and judged before
+seconds=$out/$row.seconds
+! compgen -G "$out/$row-results*" >/dev/null || seconds=/dev/null # a judged row has no steps left
+timed() { # adds the CPU seconds of a training to $seconds
   local TIMEFORMAT='%U %S'
-  { time xunet train --data="$out/data" "$@" 2>&3; } 3>&2 2>>"$out/$row.seconds"
+  { time xunet train --data="$out/data" "$@" 2>&3; } 3>&2 2>>"$seconds"
 }
 [ "$row" != redirtrans-gan ] || timed --config=inversion_demo "${teacher[@]}" --workdir="$out/inversion"
 timed "${training[@]}" --workdir="$out/$row"
